@@ -1,0 +1,5 @@
+//! Log lines to records.
+
+mod record;
+
+pub use record::{Field, Level, Record};

@@ -1,0 +1,69 @@
+//! The columns of `logs`, and of the Parquet files behind it.
+
+use std::sync::{Arc, LazyLock};
+
+use arrow::datatypes::{DataType, Field, FieldRef, Fields, Schema, SchemaRef, TimeUnit};
+
+/// The table that users query; docs/record.md describes each column.
+pub fn logs() -> SchemaRef {
+    static SCHEMA: LazyLock<SchemaRef> = LazyLock::new(|| shared_and([text("raw")]));
+    SCHEMA.clone()
+}
+
+/// What the Parquet files hold: `logs`, with `frame` and `frame_clock` in place of `raw`.
+pub fn stored() -> SchemaRef {
+    static SCHEMA: LazyLock<SchemaRef> = LazyLock::new(|| {
+        shared_and([Field::new("frame", DataType::Binary, false), Field::new("frame_clock", DataType::Int64, true)])
+    });
+    SCHEMA.clone()
+}
+
+fn shared_and(last: impl IntoIterator<Item = Field>) -> SchemaRef {
+    let shared = [
+        Field::new("ts", DataType::Timestamp(TimeUnit::Nanosecond, Some("UTC".into())), false),
+        Field::new("ts_inferred", DataType::Boolean, false),
+        optional_text("level"),
+        text("format"),
+        optional_text("host"),
+        optional_text("app"),
+        Field::new("pid", DataType::Int64, true),
+        optional_text("namespace"),
+        optional_text("pod"),
+        optional_text("container"),
+        optional_text("stream"),
+        text("component"),
+        optional_text("logger"),
+        optional_text("caller"),
+        text("message"),
+        Field::new("fields", DataType::Map(field_entry(), false), false),
+        Field::new("repeats", DataType::Int64, false),
+        text("template"),
+        text("template_id"),
+        Field::new("signatures", DataType::List(signature_item()), false),
+        text("source"),
+        Field::new("line", DataType::Int64, true),
+        text("source_id"),
+        Field::new("seq", DataType::Int64, false),
+    ];
+    Arc::new(Schema::new(shared.into_iter().chain(last).collect::<Fields>()))
+}
+
+pub(crate) fn field_entry() -> FieldRef {
+    Arc::new(Field::new("key_value", DataType::Struct(field_entry_members()), false))
+}
+
+pub(crate) fn field_entry_members() -> Fields {
+    Fields::from(vec![text("key"), optional_text("value")])
+}
+
+pub(crate) fn signature_item() -> FieldRef {
+    Arc::new(optional_text("element"))
+}
+
+fn text(name: &str) -> Field {
+    Field::new(name, DataType::Utf8, false)
+}
+
+fn optional_text(name: &str) -> Field {
+    Field::new(name, DataType::Utf8, true)
+}
