@@ -1,0 +1,3 @@
+mod filter;
+
+pub use filter::Filter;

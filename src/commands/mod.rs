@@ -1,0 +1,21 @@
+//! One module for each command, with its `Args` and its `run`.
+
+mod sql;
+
+use crate::Outcome;
+
+// The order here is the order in `--help`: report, ingest, sql, rate, first, show, sources, tail, signatures, store,
+// serve, cluster. A command's summary is the doc comment of its `Args`.
+#[derive(clap::Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "a process has one")]
+pub(crate) enum Command {
+    Sql(sql::Args),
+}
+
+impl Command {
+    pub(crate) async fn run(self) -> anyhow::Result<Outcome> {
+        match self {
+            Command::Sql(args) => sql::run(args).await,
+        }
+    }
+}

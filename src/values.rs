@@ -1,0 +1,144 @@
+//! The values that flags take, as `value_parser`s: sizes, durations, zones and moments.
+
+use std::time::Duration;
+
+use jiff::civil::{Date, DateTime};
+use jiff::tz::{Offset, TimeZone};
+use jiff::{Span, SpanRelativeTo, Timestamp};
+use logweir_parsers::Level;
+
+/// Bytes, from `1048576`, `64KiB`, `1.5G` or `500MB`. `K`, `M`, `G` and `T` count in 1024s, `KB` and its kin in 1000s.
+pub(crate) fn size(text: &str) -> Result<u64, String> {
+    let expected = || "expected a size such as 64KiB, 500MB or 2G".to_owned();
+    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+    let number: f64 = number.parse().map_err(|_| expected())?;
+    let unit = unit.trim().to_ascii_lowercase();
+    let (power, base) = match unit.as_bytes() {
+        [] | [b'b'] => (0, 1.0),
+        [prefix, rest @ ..] => {
+            let power = b"kmgt".iter().position(|known| known == prefix).ok_or_else(expected)? + 1;
+            match rest {
+                b"" | b"i" | b"ib" => (power, 1024.0),
+                b"b" => (power, 1000.0),
+                _ => return Err(expected()),
+            }
+        }
+    };
+    Ok((number * f64::powi(base, power as i32)) as u64)
+}
+
+/// A length of time above zero, from `500ms`, `90s`, `1h30m`, `7d` or `2w`.
+pub(crate) fn duration(text: &str) -> Result<Duration, String> {
+    let span = text.parse::<Span>().ok();
+    let signed = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok());
+    signed
+        .and_then(|signed| Duration::try_from(signed).ok())
+        .filter(|duration| !duration.is_zero())
+        .ok_or_else(|| "expected a duration such as 30s, 5m, 1h30m or 7d".to_owned())
+}
+
+/// A zone, from `Europe/Berlin`, `UTC` or `+05:30`.
+pub(crate) fn zone(text: &str) -> Result<TimeZone, String> {
+    fixed_offset(text)
+        .map(TimeZone::fixed)
+        .or_else(|| TimeZone::get(text).ok())
+        .ok_or_else(|| "expected a zone such as Europe/Berlin, UTC or +05:30".to_owned())
+}
+
+fn fixed_offset(text: &str) -> Option<Offset> {
+    if !text.starts_with(['+', '-']) {
+        return None;
+    }
+    let local_midnight: Timestamp = format!("1970-01-01T00:00:00{text}").parse().ok()?;
+    Offset::from_seconds(i32::try_from(-local_midnight.as_second()).ok()?).ok()
+}
+
+pub(crate) fn level(text: &str) -> Result<Level, String> {
+    Level::from_name(text).ok_or_else(|| "expected trace, debug, info, warn, error or fatal".to_owned())
+}
+
+/// A point in time as someone typed it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Moment {
+    Exact(Timestamp),
+    /// A reading of a clock whose zone is not known yet.
+    Civil(DateTime),
+}
+
+impl Moment {
+    /// Nanoseconds since 1970, or the nearest that fits.
+    pub(crate) fn nanoseconds(self, zone: &TimeZone) -> i64 {
+        let exact = match self {
+            Moment::Exact(timestamp) => timestamp,
+            Moment::Civil(civil) => {
+                zone.to_timestamp(civil).unwrap_or(if civil.year() > 0 { Timestamp::MAX } else { Timestamp::MIN })
+            }
+        };
+        exact.as_nanosecond().clamp(i64::MIN.into(), i64::MAX.into()) as i64
+    }
+}
+
+/// A moment, from RFC 3339, `2023-10-26`, `2023-10-26 13:45`, or a duration before now such as `2h`.
+pub(crate) fn moment(text: &str) -> Result<Moment, String> {
+    moment_at(text.trim(), Timestamp::now())
+        .ok_or_else(|| "expected 2023-10-26T13:45:00Z, 2023-10-26, '2023-10-26 13:45' or a time ago such as 2h".into())
+}
+
+fn moment_at(text: &str, now: Timestamp) -> Option<Moment> {
+    if let Ok(timestamp) = text.parse() {
+        return Some(Moment::Exact(timestamp));
+    }
+    if let Ok(civil) = text.parse::<DateTime>().or_else(|_| text.parse::<Date>().map(DateTime::from)) {
+        return Some(Moment::Civil(civil));
+    }
+    if text == "now" {
+        return Some(Moment::Exact(now));
+    }
+    let ago = duration(text.trim_end_matches(" ago").trim_start_matches('-')).ok()?;
+    now.checked_sub(ago).ok().map(Moment::Exact)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sizes_count_in_1024s_unless_they_say_otherwise() {
+        for (text, bytes) in [("7", 7), ("64KiB", 65_536), ("1.5G", 3 << 29), ("500MB", 500_000_000), ("2 mi", 2 << 20)]
+        {
+            assert_eq!(size(text), Ok(bytes), "{text}");
+        }
+        for text in ["", "G", "-1", "1X", "1Gx", "1.2.3", "1é"] {
+            assert!(size(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_duration_needs_a_unit_of_fixed_length() {
+        for (text, seconds) in [("90s", 90), ("1h30m", 5400), ("7d", 604_800), ("2w", 1_209_600)] {
+            assert_eq!(duration(text), Ok(Duration::from_secs(seconds)), "{text}");
+        }
+        for text in ["5", "0s", "-1h", "1mo", "soon"] {
+            assert!(duration(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_moment_without_an_offset_is_read_in_the_given_zone() {
+        let now = "2023-10-26T15:00:00Z".parse().unwrap();
+        for (text, zone_name, expected) in [
+            ("2023-10-26T13:45:00.5Z", "Europe/Berlin", "2023-10-26T13:45:00.5Z"),
+            ("2023-10-26 13:45:00+01:00", "UTC", "2023-10-26T12:45:00Z"),
+            ("2023-10-26 13:45", "Europe/Berlin", "2023-10-26T11:45:00Z"),
+            ("2023-10-26 13:45", "-05:30", "2023-10-26T19:15:00Z"),
+            ("2023-10-26", "UTC", "2023-10-26T00:00:00Z"),
+            ("2h", "Europe/Berlin", "2023-10-26T13:00:00Z"),
+            ("1d ago", "UTC", "2023-10-25T15:00:00Z"),
+        ] {
+            let found = moment_at(text, now).unwrap().nanoseconds(&zone(zone_name).unwrap());
+            assert_eq!(i128::from(found), expected.parse::<Timestamp>().unwrap().as_nanosecond(), "{text}");
+        }
+        assert_eq!(moment_at("9999-12-31", now).unwrap().nanoseconds(&TimeZone::UTC), i64::MAX);
+        assert_eq!(moment_at("2023-13-01", now), None);
+    }
+}

@@ -1,0 +1,4 @@
+//! Drives the built `logweir` as a user does. One module for each area.
+
+mod support;
+mod usage;
