@@ -2,5 +2,6 @@
 
 mod log;
 pub mod schema;
+pub mod store;
 
 pub use log::{Content, Log, Origin, Part, PartStats, RecordReader, TextOpener};

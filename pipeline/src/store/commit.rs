@@ -1,0 +1,98 @@
+//! One entry of the log, as it is written.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Digest;
+use super::layout::{self, FORMAT};
+
+/// A Parquet file with the columns of [`crate::schema::stored`] and records of one day in UTC.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct DataFile {
+    /// Relative to the store, and to the root of its `object_store`. It does not always end in `.parquet`.
+    pub path: String,
+    pub bytes: u64,
+    pub rows: u64,
+    /// The earliest `ts`.
+    pub first_ts: i64,
+    /// The latest `ts`.
+    pub last_ts: i64,
+    /// The fingerprint of the catalogue that tagged the records.
+    pub catalogue: String,
+    pub(super) digest: Digest,
+}
+
+impl DataFile {
+    /// Whether it may hold a record from `first_ts` to `last_ts`, both included.
+    pub fn overlaps(&self, first_ts: i64, last_ts: i64) -> bool {
+        self.first_ts <= last_ts && first_ts <= self.last_ts
+    }
+
+    /// Whether it is one of the small files that `tail` writes and later merges.
+    pub fn is_unmerged(&self) -> bool {
+        self.path.ends_with(layout::UNMERGED)
+    }
+}
+
+/// Says that a chunk's records are in the store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Receipt {
+    pub id: Digest,
+    /// When the store may forget it, in nanoseconds since 1970.
+    pub expires: i64,
+}
+
+/// What a long-running writer keeps in the log. In a commit, it is the change to that.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct WriterState {
+    /// The writer's newest append, by which a second attempt at it is recognised.
+    pub(super) append: Digest,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) state: Option<Value>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) positions: BTreeMap<String, Value>,
+}
+
+/// A change to the store. A checkpoint is the one change that leads from an empty store to a version.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Commit {
+    pub(super) format: u32,
+    /// Tells a writer whether the commit that it finds under its number is its own.
+    pub(super) id: Digest,
+    pub(super) time: i64,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) add: Vec<Arc<DataFile>>,
+    /// Files that leave the store, each with the time from which its grace for running queries counts.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) retire: BTreeMap<String, i64>,
+    /// Retired files that have been deleted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) deleted: Vec<String>,
+    /// Files that no commit listed and that none may list from now on, each with the time of that decision.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) abandon: BTreeMap<String, i64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) receipts: Vec<Receipt>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) writers: BTreeMap<String, WriterState>,
+}
+
+impl Commit {
+    pub(super) fn new() -> Commit {
+        Commit {
+            format: FORMAT,
+            id: Digest::random(),
+            time: super::now(),
+            add: Vec::new(),
+            retire: BTreeMap::new(),
+            deleted: Vec::new(),
+            abandon: BTreeMap::new(),
+            receipts: Vec::new(),
+            writers: BTreeMap::new(),
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! The names of a store's files, and the marker that makes a place a store.
+
+use anyhow::{Context, Result, bail, ensure};
+use jiff::civil::Date;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::place::{Created, Place, STAGING_PREFIX};
+
+/// The newest format that this version reads, and the one that it writes.
+pub(super) const FORMAT: u32 = 1;
+
+pub(super) const LOG: &str = "_log";
+pub(super) const MARKER: &str = "_log/logweir.json";
+
+pub(super) const MERGED: &str = ".parquet";
+pub(super) const UNMERGED: &str = ".unmerged";
+pub(super) const RETIRED: &str = ".retired";
+
+/// A numbered file in the log.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum LogEntry {
+    Commit(u64),
+    Checkpoint(u64),
+}
+
+impl LogEntry {
+    pub(super) fn path(self) -> String {
+        match self {
+            LogEntry::Commit(version) => format!("{LOG}/{version:020}.json"),
+            LogEntry::Checkpoint(version) => format!("{LOG}/{version:020}.checkpoint.json"),
+        }
+    }
+
+    pub(super) fn parse(path: &str) -> Option<LogEntry> {
+        let (number, rest) = path.strip_prefix(LOG)?.strip_prefix('/')?.split_at_checked(20)?;
+        let version = number.parse().ok()?;
+        match rest {
+            ".json" => Some(LogEntry::Commit(version)),
+            ".checkpoint.json" => Some(LogEntry::Checkpoint(version)),
+            _ => None,
+        }
+    }
+
+    pub(super) fn version(self) -> u64 {
+        let (LogEntry::Commit(version) | LogEntry::Checkpoint(version)) = self;
+        version
+    }
+}
+
+/// A path that no other data file has or will have. Those of one day sort by when they were written.
+pub(super) fn new_data_path(day: Date, extension: &str) -> String {
+    format!("day={day}/{}{extension}", uuid::Uuid::now_v7().simple())
+}
+
+/// Whether `path` has the form that [`new_data_path`] or [`retired_path`] give. Nothing else is read or deleted.
+pub(super) fn is_data_path(path: &str) -> bool {
+    let Some((day, name)) = path.strip_prefix("day=").and_then(|rest| rest.split_once('/')) else { return false };
+    let Some((id, extension)) = name.split_at_checked(32) else { return false };
+    day.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')
+        && id.bytes().all(|byte| byte.is_ascii_hexdigit())
+        && [MERGED, UNMERGED, RETIRED].contains(&extension)
+}
+
+/// The name under which a replaced `.parquet` file waits for running queries, out of sight of plain readers.
+pub(super) fn retired_path(path: &str) -> Option<String> {
+    Some(format!("{}{RETIRED}", path.strip_suffix(MERGED)?))
+}
+
+#[derive(Serialize, Deserialize)]
+struct Marker {
+    format: u32,
+}
+
+/// Reads a file of the log, unless it is of a newer format, in which case nothing else about it can be trusted.
+pub(super) fn decode<T: DeserializeOwned>(place: &Place, path: &str, json: &[u8]) -> Result<T> {
+    let damaged = || format!("{} is damaged", place.name_of(path));
+    let Marker { format } = serde_json::from_slice(json).with_context(damaged)?;
+    ensure!(
+        format <= FORMAT,
+        "the store {place} has format {format}, and this logweir reads formats up to {FORMAT}: use a newer logweir"
+    );
+    serde_json::from_slice(json).with_context(damaged)
+}
+
+pub(super) async fn has_marker(place: &Place) -> Result<bool> {
+    match place.folder() {
+        // A path that cannot be looked into is for the reader of loose files to complain about.
+        Some(folder) => Ok(folder.join(MARKER).is_file()),
+        None => Ok(place.read(MARKER).await?.is_some()),
+    }
+}
+
+pub(super) async fn check_marker(place: &Place) -> Result<()> {
+    match place.read(MARKER).await? {
+        Some(json) => decode::<Marker>(place, MARKER, &json).map(drop),
+        None => bail!("{place} is not a store: it has no {MARKER}"),
+    }
+}
+
+/// Makes `place` a store, unless it is one already. Several processes may do this at once.
+pub(super) async fn create(place: &Place) -> Result<()> {
+    if has_marker(place).await? {
+        return Ok(());
+    }
+    if let Some(name) = foreign_name(place).await? {
+        // It may be the work of a process that has just made the store.
+        ensure!(
+            has_marker(place).await?,
+            "{place} is not a store and holds other files, such as {name:?}: name a new or empty folder"
+        );
+        return Ok(());
+    }
+    let marker = bytes::Bytes::from(serde_json::to_vec(&Marker { format: FORMAT })?);
+    place.create(MARKER, marker.clone()).await?;
+    if place.folder().is_none() && place.create(MARKER, marker).await? == Created::Yes {
+        place.delete(MARKER).await?;
+        bail!(
+            "the server of {place} ignores If-None-Match, without which writers would overwrite each other's commits"
+        );
+    }
+    Ok(())
+}
+
+async fn foreign_name(place: &Place) -> Result<Option<String>> {
+    // The root of a fresh volume has a lost+found.
+    let outside = place.children("").await?.into_iter().find(|name| name != LOG && name != "lost+found");
+    let inside = place.children(LOG).await?.into_iter().find(|name| !name.starts_with(STAGING_PREFIX));
+    Ok(outside.or(inside.map(|name| format!("{LOG}/{name}"))))
+}
