@@ -1,0 +1,194 @@
+//! The known failures: the built-in ones and the user's own.
+
+mod load;
+
+use std::fmt;
+use std::sync::OnceLock;
+
+use serde::Serialize;
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::matcher::{Matcher, Rule};
+pub use load::CatalogueError;
+
+macro_rules! areas {
+    ($($name:literal),* $(,)?) => {
+        &[$((concat!($name, ".toml"), include_str!(concat!("../../catalogue/", $name, ".toml")))),*]
+    };
+}
+
+const BUILTIN: &[(&str, &str)] = areas!["founding"];
+
+/// One kind of failure, and how logs word it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Signature {
+    /// Lower-case letters, digits and hyphens.
+    pub id: String,
+    pub title: String,
+    /// Who writes it, for the reader; it does not limit what matches. May be empty.
+    pub component: String,
+    /// What usually lies behind it. May be empty.
+    pub cause: String,
+    /// What to look at first. May be empty.
+    pub check: String,
+    /// A record matches if it holds one of these, and none of `unless`.
+    pub wordings: Vec<String>,
+    pub unless: Vec<String>,
+    /// It needs no action, unless it floods.
+    pub harmless: bool,
+    /// One record of it is enough for a finding.
+    pub decisive: bool,
+    /// The ids of the signatures that it can follow from directly, likeliest first. Some may be missing from the
+    /// catalogue. The built-in relations form no cycle, but a user's may.
+    pub symptom_of: Vec<String>,
+    pub references: Vec<String>,
+    /// Log lines that must match.
+    pub examples: Vec<String>,
+    /// Log lines that must not match.
+    pub counter_examples: Vec<String>,
+    /// The name of the file that defines it, and the line of its id there.
+    pub file: String,
+    pub line: usize,
+    pub builtin: bool,
+}
+
+/// A set of signatures with distinct ids.
+#[derive(Clone, Default)]
+pub struct Catalogue {
+    signatures: Vec<Signature>,
+    /// `rules[i]` is the compiled form of `signatures[i]`.
+    rules: Vec<Rule>,
+    /// Built at the first use, and dropped when a signature is added.
+    matcher: OnceLock<Matcher>,
+}
+
+impl Catalogue {
+    pub fn empty() -> Self {
+        Catalogue::default()
+    }
+
+    /// The signatures that are compiled in.
+    pub fn builtin() -> Self {
+        let mut catalogue = Catalogue::empty();
+        for (file_name, text) in BUILTIN {
+            catalogue.add(file_name, text, true).expect("the tests load the built-in catalogue");
+        }
+        catalogue
+    }
+
+    /// Adds the signatures of a user's file. One with the id of a built-in signature takes its place.
+    /// After an error the catalogue is as it was.
+    pub fn add_toml(&mut self, file_name: &str, text: &str) -> Result<(), CatalogueError> {
+        self.add(file_name, text, false)
+    }
+
+    fn add(&mut self, file_name: &str, text: &str, builtin: bool) -> Result<(), CatalogueError> {
+        // The same file may be named twice, as by itself and through its folder.
+        let is_taken = |old: &&Signature| old.builtin == builtin && old.file != file_name;
+        for (signature, rule) in load::load(file_name, text, builtin, |id| self.get(id).filter(is_taken))? {
+            match self.signatures.iter().position(|old| old.id == signature.id) {
+                Some(at) => (self.signatures[at], self.rules[at]) = (signature, rule),
+                None => {
+                    self.signatures.push(signature);
+                    self.rules.push(rule);
+                }
+            }
+        }
+        self.matcher.take();
+        Ok(())
+    }
+
+    pub fn get(&self, id: &str) -> Option<&Signature> {
+        self.signatures.iter().find(|signature| signature.id == id)
+    }
+
+    pub fn iter(&self) -> std::slice::Iter<'_, Signature> {
+        self.signatures.iter()
+    }
+
+    pub fn len(&self) -> usize {
+        self.signatures.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.signatures.is_empty()
+    }
+
+    /// The id that `mistyped` was most likely meant to be.
+    pub fn nearest_id(&self, mistyped: &str) -> Option<&str> {
+        nearest(mistyped, self.iter().map(|signature| signature.id.as_str()))
+    }
+
+    /// 16 hex digits that change whenever a record could get other tags: with an id, a wording or the template
+    /// rules, but not with a title or the order of the files.
+    pub fn fingerprint(&self) -> String {
+        let mut sorted: Vec<_> = self.iter().collect();
+        sorted.sort_by_key(|signature| &signature.id);
+        let mut hash = Xxh3::new();
+        hash.update(&crate::template::RULES_VERSION.to_le_bytes());
+        for signature in sorted {
+            for list in [std::slice::from_ref(&signature.id), &signature.wordings, &signature.unless] {
+                // Neither separator occurs in UTF-8.
+                for text in list {
+                    hash.update(text.as_bytes());
+                    hash.update(&[0xfe]);
+                }
+                hash.update(&[0xff]);
+            }
+        }
+        format!("{:016x}", hash.digest())
+    }
+
+    pub(crate) fn matcher(&self) -> &Matcher {
+        self.matcher.get_or_init(|| Matcher::new(self.rules.clone()))
+    }
+}
+
+impl fmt::Debug for Catalogue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.iter().map(|signature| &signature.id)).finish()
+    }
+}
+
+fn nearest<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let scored = known.map(|candidate| (strsim::jaro_winkler(word, candidate), candidate));
+    scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn one(id: &str, title: &str, wording: &str) -> String {
+        format!("[[signature]]\nid = '{id}'\ntitle = '{title}'\nwordings = ['{wording}']\n")
+    }
+
+    fn fingerprint(files: &[String]) -> String {
+        let mut catalogue = Catalogue::empty();
+        catalogue.add_toml("mine.toml", &files.concat()).unwrap();
+        catalogue.fingerprint()
+    }
+
+    #[test]
+    fn the_fingerprint_follows_only_what_decides_tags() {
+        let usual = fingerprint(&[one("a", "A", "x"), one("b", "B", "y")]);
+        assert_eq!(usual, fingerprint(&[one("b", "Other", "y"), one("a", "A", "x")]));
+        assert_ne!(usual, fingerprint(&[one("a", "A", "x"), one("b", "B", "z")]));
+        assert_ne!(usual, fingerprint(&[one("a", "A", "x"), one("c", "B", "y")]));
+        assert_ne!(usual, fingerprint(&[one("a", "A", "x"), one("b", "B", "y") + "unless = ['z']"]));
+    }
+
+    #[test]
+    fn a_users_signature_replaces_a_built_in_one_but_not_another_users() {
+        let mut catalogue = Catalogue::builtin();
+        let count = catalogue.len();
+        catalogue.add_toml("a.toml", &one("cidr-exhausted", "Mine", "x")).unwrap();
+        assert_eq!((catalogue.len(), catalogue.get("cidr-exhausted").unwrap().title.as_str()), (count, "Mine"));
+
+        let second = one("fresh", "Fresh", "y") + &one("cidr-exhausted", "Theirs", "y");
+        let error = catalogue.add_toml("b.toml", &second).unwrap_err();
+        assert_eq!(error.to_string(), "b.toml:6:6: `cidr-exhausted` is already defined at a.toml:2");
+        assert_eq!(catalogue.get("fresh"), None);
+    }
+}

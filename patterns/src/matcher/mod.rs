@@ -1,0 +1,216 @@
+//! Finds the signatures that a record matches.
+//!
+//! Each wording has an anchor, its longest piece. The prefilter drops the records that hold no anchor, which is
+//! nearly all. One Aho-Corasick pass over the rest lists their anchors, and only those wordings are checked in full.
+
+mod prefilter;
+mod wording;
+
+use std::collections::BTreeMap;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use logweir_parsers::Record;
+
+use prefilter::Prefilter;
+use wording::Reading;
+pub(crate) use wording::Wording;
+
+/// A DFA takes some hundred bytes for each byte of its anchors. Past this many, the slower NFA is used.
+const MAX_DFA_BYTES: usize = 64 << 10;
+
+/// A signature's wordings, compiled.
+#[derive(Clone, Debug)]
+pub(crate) struct Rule {
+    pub(crate) wordings: Vec<Wording>,
+    pub(crate) unless: Vec<Wording>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Matcher {
+    rules: Vec<Rule>,
+    prefilter: Prefilter,
+    automaton: AhoCorasick,
+    /// For each pattern of the automaton, the rules and their wordings that have it as their anchor.
+    owners: Vec<Vec<(usize, usize)>>,
+}
+
+/// The buffers of one thread.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Scratch {
+    reading: Reading,
+    anchors: Vec<usize>,
+    matched: Vec<usize>,
+}
+
+impl Matcher {
+    pub(crate) fn new(rules: Vec<Rule>) -> Self {
+        let mut owners = BTreeMap::<&str, Vec<_>>::new();
+        for (rule_index, rule) in rules.iter().enumerate() {
+            for (wording_index, wording) in rule.wordings.iter().enumerate() {
+                owners.entry(wording.anchor()).or_default().push((rule_index, wording_index));
+            }
+        }
+        let (anchors, owners): (Vec<&str>, Vec<_>) = owners.into_iter().unzip();
+        let is_small = anchors.iter().map(|anchor| anchor.len()).sum::<usize>() <= MAX_DFA_BYTES;
+        let automaton = AhoCorasick::builder()
+            .kind(is_small.then_some(AhoCorasickKind::DFA))
+            .build(&anchors)
+            .expect("an automaton has room for gigabytes of wordings");
+        Matcher { prefilter: Prefilter::new(&anchors), automaton, owners, rules }
+    }
+
+    /// The places of the rules that match, ascending.
+    #[inline]
+    pub(crate) fn find<'a>(&self, record: &Record<'_>, scratch: &'a mut Scratch) -> &'a [usize] {
+        scratch.matched.clear();
+        if self.may_match(record) {
+            self.match_fully(record, scratch);
+        }
+        &scratch.matched
+    }
+
+    /// Most of a record's texts are slices of its raw line, and one long scan is much faster than many short ones.
+    #[inline]
+    fn may_match(&self, record: &Record<'_>) -> bool {
+        let raw = record.raw.as_bytes();
+        let (mut start, mut end) = (raw.len(), 0);
+        for text in std::iter::once(record.message).chain(record.fields.iter().map(|field| field.value)) {
+            let offset = text.as_ptr().addr().wrapping_sub(raw.as_ptr().addr());
+            if offset <= raw.len() && text.len() <= raw.len() - offset {
+                (start, end) = (start.min(offset), end.max(offset + text.len()));
+            } else if self.prefilter.is_match(text.as_bytes()) {
+                return true;
+            }
+        }
+        raw.get(start..end).is_some_and(|span| self.prefilter.is_match(span))
+    }
+
+    fn match_fully(&self, record: &Record<'_>, scratch: &mut Scratch) {
+        let Scratch { reading, anchors, matched } = scratch;
+        reading.fill(record);
+        anchors.clear();
+        for found in self.automaton.find_overlapping_iter(reading.text()) {
+            if let Err(at) = anchors.binary_search(&found.pattern().as_usize()) {
+                anchors.insert(at, found.pattern().as_usize());
+            }
+        }
+        for &(rule_index, wording_index) in anchors.iter().flat_map(|&anchor| &self.owners[anchor]) {
+            let rule = &self.rules[rule_index];
+            if let Err(at) = matched.binary_search(&rule_index)
+                && rule.wordings[wording_index].is_in(record, reading)
+                && !rule.unless.iter().any(|wording| wording.is_in(record, reading))
+            {
+                matched.insert(at, rule_index);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use logweir_parsers::Field;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn rule(wordings: &[&str], unless: &[&str]) -> Rule {
+        let compile = |texts: &[&str]| texts.iter().map(|text| Wording::new(text).unwrap()).collect();
+        Rule { wordings: compile(wordings), unless: compile(unless) }
+    }
+
+    fn matches(rule: Rule, message: &str, fields: &[(&str, &str)]) -> bool {
+        let fields: Vec<_> = fields.iter().map(|&(key, value)| Field { key, value }).collect();
+        let mut record = Record::text(0, message);
+        record.fields = &fields;
+        Matcher::new(vec![rule]).find(&record, &mut Scratch::default()) == [0]
+    }
+
+    fn holds(wording: &str, message: &str, fields: &[(&str, &str)]) -> bool {
+        matches(rule(&[wording], &[]), message, fields)
+    }
+
+    #[test]
+    fn pieces_match_in_order_across_message_and_values() {
+        assert!(holds("Rejected Connection ... EOF", "rejected connection", &[("addr", "a"), ("error", "EOF")]));
+        assert!(holds("a...b", "ab", &[]));
+        assert!(!holds("EOF ... rejected connection", "rejected connection", &[("error", "EOF")]));
+        assert!(!holds("abc ... bcd", "abcd", &[]));
+    }
+
+    #[test]
+    fn a_piece_lies_within_one_text_and_never_in_a_key() {
+        assert!(!holds("connection EOF", "rejected connection", &[("error", "EOF")]));
+        assert!(!holds("connectionEOF", "rejected connection", &[("error", "EOF")]));
+        assert!(!holds("error", "rejected connection", &[("error", "EOF")]));
+    }
+
+    #[test]
+    fn key_and_value_match_a_whole_field_or_the_same_text() {
+        for wording in ["resp=503", "resp=\"503\"", "HTTP ... RESP=503"] {
+            assert!(holds(wording, "HTTP", &[("resp", "503")]), "{wording}");
+            assert!(!holds(wording, "HTTP", &[("resp", "5030"), ("bytes", "503")]), "{wording}");
+        }
+        assert!(holds("resp=503", "done, resp=503", &[]));
+    }
+
+    #[test]
+    fn caret_and_dollar_tie_a_wording_to_the_ends_of_a_text() {
+        let wording = "^node \"...\" not found$";
+        assert!(holds(wording, "node \"a\" not found\n", &[]));
+        assert!(holds(wording, "failed", &[("err", "node \"a\" not found"), ("n", "1")]));
+        assert!(!holds(wording, "csinode \"a\" not found", &[]));
+        assert!(!holds(wording, "node \"a\" not found in cache", &[]));
+    }
+
+    #[test]
+    fn unless_overrules_a_wording() {
+        let rule = || rule(&["probe failed"], &["probeType=Startup"]);
+        assert!(matches(rule(), "Probe failed", &[("probeType", "Liveness")]));
+        assert!(!matches(rule(), "Probe failed", &[("probeType", "Startup")]));
+    }
+
+    #[test]
+    fn a_huge_line_of_near_misses_is_got_through() {
+        let line = "blocked for more than ".repeat(100_000);
+        assert!(!holds("blocked for more than ... seconds", &line, &[]));
+        assert!(holds("blocked for more than ... seconds", &(line + "seconds"), &[]));
+    }
+
+    /// The meaning of gaps, with no filter, automaton or shared buffer.
+    fn plainly_holds(pieces: &[String], texts: &[&str]) -> bool {
+        let mut pieces = pieces.iter().peekable();
+        for text in texts {
+            let lower = text.to_ascii_lowercase();
+            let mut rest = lower.as_str();
+            while let Some((_, after)) = pieces.peek().and_then(|piece| rest.split_once(piece.as_str())) {
+                rest = after;
+                pieces.next();
+            }
+        }
+        pieces.next().is_none()
+    }
+
+    proptest! {
+        #[test]
+        fn it_agrees_with_a_plain_search(
+            wordings in prop::collection::vec(prop::collection::vec("[ab]{1,3}|a{9,14}b", 1..4), 1..5),
+            texts in prop::collection::vec(("(a|B|b| |A{7}){0,10}", any::<bool>()), 1..5),
+        ) {
+            // Some texts are slices of the raw line and some are copies, as unescaped values are.
+            let raw: String = texts.iter().filter(|(_, is_slice)| *is_slice).map(|(text, _)| text.as_str()).collect();
+            let mut rest = raw.as_str();
+            let texts: Vec<&str> = texts.iter().map(|(text, is_slice)| {
+                let (slice, after) = rest.split_at(if *is_slice { text.len() } else { 0 });
+                rest = after;
+                if *is_slice { slice } else { text.as_str() }
+            }).collect();
+            let fields: Vec<_> = texts[1..].iter().map(|value| Field { key: "ab", value }).collect();
+            let mut record = Record::text(0, &raw);
+            (record.message, record.fields) = (texts[0], &fields);
+
+            let matcher = Matcher::new(wordings.iter().map(|pieces| rule(&[&pieces.join(" ... ")], &[])).collect());
+            let expected: Vec<_> = (0..wordings.len()).filter(|&i| plainly_holds(&wordings[i], &texts)).collect();
+            prop_assert_eq!(matcher.find(&record, &mut Scratch::default()).to_vec(), expected);
+        }
+    }
+}

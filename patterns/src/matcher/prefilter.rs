@@ -1,0 +1,148 @@
+//! Rules out most records at a fraction of the automaton's cost.
+//!
+//! The filter looks at a window of `WIDTH` bytes every `stride` bytes. Wherever an anchor of at least
+//! `WIDTH + stride - 1` bytes stands, some window lies wholly inside it, at one of `stride` alignments. So one window
+//! of each anchor for each alignment goes into a bit set, and only a window whose bit is set is looked at more closely.
+
+use foldhash::{HashMap, HashMapExt};
+
+/// 32 KiB of bits, which stay in the first-level cache.
+const HASH_BITS: u32 = 18;
+const WORDS: usize = 1 << (HASH_BITS - 6);
+const MAX_STRIDE: usize = 8;
+
+/// Tells whether a text holds any of a set of anchors, without regard to ASCII case.
+///
+/// Anchors are grouped by length, so that a user's short one does not shorten the stride for all the others.
+#[derive(Clone, Debug)]
+pub(super) struct Prefilter {
+    long: Option<Tier<8>>,
+    short: Option<Tier<3>>,
+    tiny: Option<Tier<1>>,
+}
+
+impl Prefilter {
+    /// The anchors are in lower case, and none is empty.
+    pub(super) fn new(anchors: &[&str]) -> Self {
+        let of_length = |range: std::ops::Range<usize>| {
+            anchors.iter().filter(|anchor| range.contains(&anchor.len())).map(|a| a.as_bytes().to_vec()).collect()
+        };
+        Prefilter {
+            long: Tier::new(of_length(11..usize::MAX)),
+            short: Tier::new(of_length(3..11)),
+            tiny: Tier::new(of_length(1..3)),
+        }
+    }
+
+    #[inline]
+    pub(super) fn is_match(&self, text: &[u8]) -> bool {
+        self.long.as_ref().is_some_and(|tier| tier.is_match(text))
+            || self.short.as_ref().is_some_and(|tier| tier.is_match(text))
+            || self.tiny.as_ref().is_some_and(|tier| tier.is_match(text))
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Tier<const WIDTH: usize> {
+    stride: usize,
+    bits: Box<[u64; WORDS]>,
+    /// For each chosen window, the anchors that it was chosen from and its offset in them.
+    places: HashMap<u64, Vec<(usize, usize)>>,
+    anchors: Vec<Vec<u8>>,
+}
+
+impl<const WIDTH: usize> Tier<WIDTH> {
+    /// No anchor is shorter than `WIDTH`.
+    fn new(anchors: Vec<Vec<u8>>) -> Option<Self> {
+        let stride = (anchors.iter().map(Vec::len).min()? + 1 - WIDTH).min(MAX_STRIDE);
+        let mut uses = HashMap::<u64, u32>::new();
+        for window in anchors.iter().flat_map(|anchor| anchor.array_windows::<WIDTH>()) {
+            *uses.entry(key(window)).or_default() += 1;
+        }
+
+        let mut bits = Box::new([0; WORDS]);
+        let mut places = HashMap::<u64, Vec<_>>::new();
+        for (index, anchor) in anchors.iter().enumerate() {
+            for alignment in 0..stride {
+                let windows = anchor.array_windows::<WIDTH>().enumerate().skip(alignment).step_by(stride);
+                // A window that many wordings share is likely to be common in logs too.
+                let rarest = windows.min_by_key(|(_, window)| (uses[&key(window)], commonness(*window)));
+                if let Some((offset, window)) = rarest {
+                    let bit = hash(key(window));
+                    bits[bit / 64] |= 1 << (bit % 64);
+                    places.entry(key(window)).or_default().push((index, offset));
+                }
+            }
+        }
+        Some(Tier { stride, bits, places, anchors })
+    }
+
+    #[inline]
+    fn is_match(&self, text: &[u8]) -> bool {
+        let Some(last) = text.len().checked_sub(WIDTH) else { return false };
+        let mut at = 0;
+        while at <= last {
+            let Some(window) = text[at..].first_chunk::<WIDTH>() else { break };
+            let bit = hash(key(window));
+            if self.bits[bit / 64] & (1 << (bit % 64)) != 0 && self.confirms(text, at, key(window)) {
+                return true;
+            }
+            at += self.stride;
+        }
+        false
+    }
+
+    #[cold]
+    fn confirms(&self, text: &[u8], at: usize, key: u64) -> bool {
+        self.places.get(&key).into_iter().flatten().any(|&(index, offset)| {
+            let anchor = &self.anchors[index];
+            let there = at.checked_sub(offset).and_then(|start| text.get(start..start + anchor.len()));
+            there.is_some_and(|there| there.eq_ignore_ascii_case(anchor))
+        })
+    }
+}
+
+/// The same for a window in any case. Some other bytes fall together too, which `confirms` sorts out.
+#[inline]
+fn key<const WIDTH: usize>(window: &[u8; WIDTH]) -> u64 {
+    let mut bytes = [0; 8];
+    bytes[..WIDTH].copy_from_slice(window);
+    u64::from_le_bytes(bytes) | 0x2020_2020_2020_2020
+}
+
+#[inline]
+fn hash(key: u64) -> usize {
+    (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - HASH_BITS)) as usize
+}
+
+/// A guess at how often a window occurs in any log: part of one word is commoner than the meeting of two,
+/// and frequent letters are commoner than rare ones.
+fn commonness(window: &[u8]) -> (bool, usize) {
+    const RARE_TO_FREQUENT: &[u8] = b"zqjxkvbywgfmpuhdlcsrnioate ";
+    let inner = window.get(2..window.len().saturating_sub(2)).unwrap_or_default();
+    let letters = window.iter().filter_map(|byte| RARE_TO_FREQUENT.iter().position(|letter| letter == byte));
+    (!inner.contains(&b' '), letters.sum())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn it_agrees_with_a_plain_search(
+            anchors in prop::collection::vec("[ab@` é]{1,24}", 1..5),
+            before in "[abAB@` é]{0,20}",
+            after in "[abAB@` é]{0,20}",
+            cut in 0..3_usize,
+        ) {
+            let planted: String = anchors[0].to_ascii_uppercase().chars().skip(cut).collect();
+            let text = format!("{before}{planted}{after}");
+            let filter = Prefilter::new(&anchors.iter().map(String::as_str).collect::<Vec<_>>());
+            let expected = anchors.iter().any(|anchor| text.to_ascii_lowercase().contains(anchor));
+            prop_assert_eq!(filter.is_match(text.as_bytes()), expected);
+        }
+    }
+}

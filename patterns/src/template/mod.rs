@@ -1,0 +1,127 @@
+//! A record's shape: its message and its error, with whatever varies from one occurrence to the next masked.
+//!
+//! Template ids are kept in stores, so a change to these rules must raise [`RULES_VERSION`].
+
+mod enclosed;
+mod mask;
+#[cfg(test)]
+mod tests;
+mod token;
+
+use std::fmt;
+use std::str::FromStr;
+
+use logweir_parsers::Record;
+use xxhash_rust::xxh3::xxh3_64;
+
+pub(crate) const RULES_VERSION: u32 = 1;
+
+/// Stands for a variable part. There is one mask for all kinds, since one place in a message can hold a name in one
+/// record and an address in the next.
+pub const MASK: &str = "<*>";
+
+/// A masked message or error that is longer than these together keeps only its head and its tail.
+const HEAD_BYTES: usize = 240;
+const TAIL_BYTES: usize = 160;
+
+/// Names a template: the XXH3 hash of its text. It displays and parses as 16 hex digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TemplateId(u64);
+
+impl TemplateId {
+    pub fn of(template: &str) -> Self {
+        TemplateId(xxh3_64(template.as_bytes()))
+    }
+
+    /// The 16 lower-case hex digits, as ASCII.
+    pub fn to_hex(self) -> [u8; 16] {
+        std::array::from_fn(|place| b"0123456789abcdef"[(self.0 >> (60 - 4 * place)) as usize & 0xf])
+    }
+}
+
+impl From<TemplateId> for u64 {
+    fn from(id: TemplateId) -> u64 {
+        id.0
+    }
+}
+
+impl fmt::Display for TemplateId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}", self.0)
+    }
+}
+
+impl FromStr for TemplateId {
+    type Err = std::num::ParseIntError;
+
+    fn from_str(hex: &str) -> Result<Self, Self::Err> {
+        u64::from_str_radix(hex, 16).map(TemplateId)
+    }
+}
+
+/// Makes templates, reusing its buffer. A template depends on the one record only.
+#[derive(Clone, Debug, Default)]
+pub struct Templater {
+    text: String,
+}
+
+impl Templater {
+    pub fn template(&mut self, record: &Record<'_>) -> (&str, TemplateId) {
+        self.text.clear();
+        self.append(record.message);
+        if let Some(error) = error_of(record) {
+            if !self.text.is_empty() {
+                self.text.push_str(if self.text.ends_with(':') { " " } else { ": " });
+            }
+            self.append(error);
+        } else if self.text.is_empty() && !record.fields.is_empty() {
+            self.append_keys(record);
+        }
+        (&self.text, TemplateId::of(&self.text))
+    }
+
+    fn append(&mut self, text: &str) {
+        let start = self.text.len();
+        let is_whole = mask::append(text, &mut self.text);
+        if self.text.len() - start > HEAD_BYTES + TAIL_BYTES {
+            // An error chain ends with its cause, so the tail is what tells two long errors apart.
+            let head_end = self.text.floor_char_boundary(start + HEAD_BYTES);
+            let head_end = self.text[start..head_end].rfind(' ').map_or(head_end, |space| start + space);
+            let tail = self.text.ceil_char_boundary(self.text.len() - if is_whole { TAIL_BYTES } else { 0 });
+            let tail = self.text[tail..].find(' ').map_or(tail, |space| tail + space);
+            self.text.replace_range(head_end..tail, " …");
+        }
+    }
+
+    /// A record without any text, such as a line of a JSON access log, is known by its keys.
+    fn append_keys(&mut self, record: &Record<'_>) {
+        for field in record.fields {
+            if self.text.len() > HEAD_BYTES {
+                break;
+            }
+            if !self.text.is_empty() {
+                self.text.push(' ');
+            }
+            self.append(field.key);
+            self.text.push('=');
+            self.text.push_str(MASK);
+        }
+    }
+}
+
+/// The error that a record's template includes: the value of `err`, else `error`, else `reason`, if it states one.
+pub fn error_of<'a>(record: &Record<'a>) -> Option<&'a str> {
+    let mut best = None;
+    for field in record.fields {
+        let rank = match field.key {
+            "err" | "Err" => 0,
+            "error" | "Error" => 1,
+            "reason" | "Reason" => 2,
+            _ => continue,
+        };
+        if !matches!(field.value.trim_ascii(), "" | "null" | "<nil>") && best.is_none_or(|(best, _)| rank < best) {
+            best = Some((rank, field.value));
+        }
+    }
+    best.map(|(_, value)| value)
+}
