@@ -73,6 +73,18 @@ pub struct Field<'a> {
     pub value: &'a str,
 }
 
+/// How much of a record's text was understood.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reading {
+    /// It has a known envelope or a known body.
+    Recognised,
+    /// It has neither, and is kept as text.
+    Unknown,
+    /// It is JSON that nests deeper than [`Defaults::max_json_depth`](crate::Defaults), and is kept as text.
+    TooDeep,
+}
+
 /// One event. The text borrows from the input wherever it stands there unchanged.
 ///
 /// The members are the columns of the same names in docs/record.md, as far as the lines themselves tell them.
@@ -104,6 +116,7 @@ pub struct Record<'a> {
     /// Grows with the place of the record's first line in its source, not always by one.
     pub seq: i64,
     pub raw: &'a str,
+    pub reading: Reading,
 }
 
 impl<'a> Record<'a> {
@@ -130,6 +143,7 @@ impl<'a> Record<'a> {
             line: None,
             seq: 0,
             raw,
+            reading: Reading::Recognised,
         }
     }
 

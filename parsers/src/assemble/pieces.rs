@@ -1,0 +1,57 @@
+//! A line that a container runtime cut into pieces.
+
+use super::records::Place;
+use crate::envelope::{Envelope, OwnedEnvelope, Piece, WriterId};
+use crate::line::{Kind, Line};
+use crate::scan::text::append_mended;
+use crate::scratch::Context;
+
+pub(super) struct Pieces {
+    pub(super) writer: WriterId,
+    /// Of the first piece.
+    pub(super) place: Place,
+    /// The tick of the last piece.
+    pub(super) grew: u64,
+    /// The first piece's, except that `facts.piece` is the last one's.
+    envelope: OwnedEnvelope,
+    raw: String,
+    text: String,
+    /// The last piece had bytes that are not UTF-8, perhaps half a character.
+    escaped: bool,
+}
+
+impl Pieces {
+    pub(super) fn new(writer: WriterId, envelope: &Envelope<'_>, place: Place) -> Self {
+        let envelope = OwnedEnvelope::new(envelope);
+        Pieces { writer, place, grew: 0, envelope, raw: String::new(), text: String::new(), escaped: false }
+    }
+
+    /// Whether `line`, of the same writer, is the next piece.
+    pub(super) fn takes(&self, line: &Line<'_>, max_bytes: usize) -> bool {
+        let facts = &self.envelope.facts;
+        let belongs = facts.piece == Piece::Continued || facts.stamp == line.stamps().0;
+        belongs && self.raw.len() + line.raw.len() < max_bytes
+    }
+
+    pub(super) fn push(&mut self, line: &Line<'_>, tick: u64) {
+        if !self.raw.is_empty() {
+            self.raw.push('\n');
+        }
+        self.raw.push_str(line.raw);
+        if self.escaped && line.escaped {
+            append_mended(&mut self.text, line.text);
+        } else {
+            self.text.push_str(line.text);
+        }
+        self.envelope.facts.piece = line.envelope.map_or(Piece::Last, |envelope| envelope.facts.piece);
+        (self.escaped, self.grew) = (line.escaped, tick);
+    }
+
+    pub(super) fn whole_line<'a>(&self, cx: &mut Context<'a>) -> Line<'a> {
+        let mut envelope = self.envelope.copy_into(cx);
+        envelope.facts.piece = Piece::Last;
+        let line = Line::enveloped(cx.concat(&[&self.raw]), envelope, cx.concat(&[&self.text]), cx);
+        // An inner envelope may call itself a piece too, but nothing more is coming.
+        if matches!(line.kind, Kind::Piece) { Line { kind: Kind::Prose, ..line } } else { line }
+    }
+}

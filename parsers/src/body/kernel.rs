@@ -1,0 +1,41 @@
+//! `dmesg`: `[  912.443210] text`, with `-T` `[Tue Mar  5 03:00:01 2024] text`, and the levels of `-x` and `-r`.
+
+use nom::Parser;
+use nom::branch::alt;
+use nom::bytes::complete::{is_not, tag};
+use nom::character::complete::{alpha1, digit1, i16 as year, space0, space1, u8 as day};
+use nom::combinator::{opt, recognize};
+use nom::sequence::{delimited, preceded, terminated};
+
+use super::Body;
+use crate::Level;
+use crate::envelope::priority;
+use crate::scan::{self, Parsed, after_space};
+use crate::scratch::Context;
+use crate::time::{self, Local, Stamp, month};
+
+pub(super) fn read<'a>(line: &'a str, cx: &mut Context<'a>) -> Option<Body<'a>> {
+    let (level, rest) = scan::read(terminated(opt(alt((priority, decoded_priority))), tag("[")), line)?;
+    let body = Body { level: level.flatten(), ..Body::new("kernel", "") };
+    if let Some((uptime, rest)) = scan::read(delimited(space0, recognize((digit1, tag("."), digit1)), tag("]")), rest) {
+        cx.fields.clear();
+        cx.push_field("uptime", uptime);
+        return Some(Body { message: after_space(rest)?, fields: cx.take_fields(), ..body });
+    }
+    let (local, rest) = wall_time(rest)?;
+    Some(Body { stamp: Some(Stamp::Local(local)), message: after_space(rest)?, ..body })
+}
+
+/// `kern  :err   : `
+fn decoded_priority(text: &str) -> Parsed<'_, Option<Level>> {
+    delimited((alpha1, space0, tag(":")), alpha1, (space0, tag(": "))).map_opt(Level::from_name).map(Some).parse(text)
+}
+
+/// `Tue Mar  5 03:00:01 2024]`
+fn wall_time(text: &str) -> Option<(Local, &str)> {
+    let word = || terminated(is_not(" ]"), space1);
+    let ((name, day), rest) = scan::read(preceded(word(), (word(), terminated(day, space1))), text)?;
+    let (nanos, rest) = time::scan::time_of_day(rest)?;
+    let (year, rest) = scan::read(delimited(space1, year, tag("]")), rest)?;
+    Some((Local::new(Some(year), month::number(name)?, day, nanos)?, rest))
+}

@@ -1,0 +1,33 @@
+//! `time="2024-03-09T14:22:31Z" level=warning msg="item has no owner" kind=ConfigMap`, as logrus and go-kit write it.
+
+use super::Body;
+use super::header::body_from_fields;
+use crate::scan::{quoted, skip_blanks, split_while, split_word};
+use crate::scratch::Context;
+
+pub(super) fn read<'a>(line: &'a str, cx: &mut Context<'a>) -> Option<Body<'a>> {
+    collect_pairs(line, cx)?;
+    let (body, keys) = body_from_fields("logfmt", cx);
+    // Any text can look like a pair or two, such as a list of settings.
+    let known = [body.stamp.is_some(), body.level.is_some(), keys.message.is_some()];
+    (known.into_iter().filter(|&known| known).count() >= 2 || keys.message == Some("msg")).then_some(body)
+}
+
+/// Collects in `cx.fields` the pairs that `text` consists of.
+pub(super) fn collect_pairs<'a>(mut text: &'a str, cx: &mut Context<'a>) -> Option<()> {
+    cx.fields.clear();
+    while !text.is_empty() {
+        let (key, rest) = split_while(text, |byte| byte > b' ' && byte != b'=' && byte != b'"');
+        // A colon ends the file name that grep puts first.
+        let rest =
+            rest.strip_prefix('=').filter(|_| !key.is_empty() && !(cx.fields.is_empty() && key.contains(':')))?;
+        let (value, rest) = match rest.strip_prefix('"') {
+            // A line that was cut off ends within its last value.
+            Some(open) => quoted::split(rest, cx).unwrap_or_else(|| (quoted::unescape(open, cx), "")),
+            None => split_word(rest),
+        };
+        cx.push_field(key, value);
+        text = skip_blanks(rest);
+    }
+    Some(())
+}

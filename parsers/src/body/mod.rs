@@ -1,0 +1,105 @@
+//! What a program wrote, once the envelopes are off. To add a format, write its file and list it in [`READERS`].
+
+mod audit;
+mod calico;
+mod coredns;
+mod dated;
+mod etcd;
+mod go_error;
+mod golog;
+mod goproxy;
+mod header;
+mod json;
+mod kernel;
+mod klog;
+mod logfmt;
+mod logrus_tty;
+mod more;
+mod nginx;
+mod zap_console;
+
+pub(crate) use golog::find_glued_header;
+pub(crate) use klog::{closes_block, is_header as is_klog_header, opens_block};
+
+use crate::scratch::Context;
+use crate::time::Stamp;
+use crate::{Field, Level};
+
+/// Reads one line. `None` means that it is in some other format.
+type Reader = for<'a> fn(&'a str, &mut Context<'a>) -> Option<Body<'a>>;
+
+/// In the order in which they are tried: the common before the rare, and the particular before the general.
+const READERS: &[Reader] = &[
+    klog::read,
+    json::read,
+    zap_console::read,
+    logfmt::read,
+    goproxy::read,
+    nginx::read,
+    etcd::read,
+    golog::read,
+    calico::read,
+    coredns::read,
+    kernel::read,
+    logrus_tty::read,
+    go_error::read,
+    dated::read,
+];
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Body<'a> {
+    pub(crate) format: &'static str,
+    /// Whether the writer's next line, if it begins no record and is not indented, is still part of this one.
+    pub(crate) takes_prose: bool,
+    pub(crate) stamp: Option<Stamp>,
+    pub(crate) level: Option<Level>,
+    pub(crate) pid: Option<u32>,
+    pub(crate) logger: Option<&'a str>,
+    pub(crate) caller: Option<&'a str>,
+    pub(crate) message: &'a str,
+    pub(crate) fields: &'a [Field<'a>],
+}
+
+impl<'a> Body<'a> {
+    pub(crate) fn new(format: &'static str, message: &'a str) -> Self {
+        Body {
+            format,
+            takes_prose: false,
+            stamp: None,
+            level: None,
+            pid: None,
+            logger: None,
+            caller: None,
+            message,
+            fields: &[],
+        }
+    }
+}
+
+/// Reads a body that is known to be one line.
+#[inline]
+pub(crate) fn read_line<'a>(line: &'a str, cx: &mut Context<'a>) -> Option<Body<'a>> {
+    READERS.iter().find_map(|read| read(line, cx))
+}
+
+/// Reads the two formats that most lines are in and that no envelope can be mistaken for.
+#[inline]
+pub(crate) fn read_unmistakable<'a>(line: &'a str, cx: &mut Context<'a>) -> Option<Body<'a>> {
+    match line.as_bytes() {
+        [b'{', b'"', b'l', b'e', ..] | [b'{', b'"', b't', ..] => json::read(line, cx),
+        _ => klog::read(line, cx),
+    }
+}
+
+/// Reads a body of any number of lines.
+pub(crate) fn read<'a>(text: &'a str, cx: &mut Context<'a>) -> Option<Body<'a>> {
+    if memchr::memchr(b'\n', text.as_bytes()).is_none() {
+        return read_line(text, cx);
+    }
+    if let Some(pretty_printed) = json::read(text, cx) {
+        return Some(pretty_printed);
+    }
+    let (head, further) = text.split_at(klog::head_length(text));
+    let body = if head.contains('\n') { klog::read(head, cx) } else { read_line(head, cx) };
+    Some(more::append(body?, further, cx))
+}

@@ -1,0 +1,44 @@
+//! The lines of a record after its header's: more of the message, then perhaps a Go stack trace.
+
+use super::Body;
+use crate::Field;
+use crate::scan::{is_blank, is_caller, skip_blanks, split_word};
+use crate::scratch::Context;
+
+/// Adds `further`, which is empty or begins with a newline, to `body`.
+pub(super) fn append<'a>(mut body: Body<'a>, further: &'a str, cx: &mut Context<'a>) -> Body<'a> {
+    let (prose, trace) = further.split_at(trace_start(further).unwrap_or(further.len()));
+    let prose = prose.trim_end_matches('\n');
+    if !prose.is_empty() {
+        body.message = cx.concat(&[body.message, prose]);
+    }
+    if !trace.is_empty() {
+        // A body that has a `stacktrace` of its own keeps it, and this one stays text.
+        if body.fields.iter().any(|field| field.key == "stacktrace") {
+            body.message = cx.concat(&[body.message, "\n", trace]);
+        } else {
+            let trace = Field { key: "stacktrace", value: trace.trim_end_matches('\n') };
+            body.fields = cx.merge_fields(body.fields, &[trace]);
+        }
+    }
+    body
+}
+
+/// The runtime begins a trace with `goroutine 1 [running]:`; zap with a function, then its file on an indented line.
+fn trace_start(text: &str) -> Option<usize> {
+    let mut lines = text.split_inclusive('\n').peekable();
+    let mut at = 0;
+    while let Some(line) = lines.next() {
+        let is_function = line.contains('.') && !line.bytes().any(is_blank);
+        let is_goroutine = line.starts_with("goroutine ") && line.trim_ascii_end().ends_with("]:");
+        if is_goroutine || (is_function && lines.peek().is_some_and(|next| is_frame_file(next))) {
+            return Some(at);
+        }
+        at += line.len();
+    }
+    None
+}
+
+fn is_frame_file(line: &str) -> bool {
+    line.starts_with([' ', '\t']) && is_caller(split_word(skip_blanks(line.trim_ascii_end())).0)
+}

@@ -1,0 +1,38 @@
+//! `journalctl -o json`: one object for each entry, with the text in `MESSAGE`.
+
+use super::Envelope;
+use crate::scan::json;
+use crate::scan::text::{clean, decode};
+use crate::scratch::Context;
+use crate::time::Stamp;
+use crate::{Field, Level};
+
+pub(super) fn open<'a>(text: &'a str, envelope: &mut Envelope<'a>, cx: &mut Context<'a>) -> Option<&'a str> {
+    // The keys come in any order, but all are in capitals.
+    let [b'"', b'A'..=b'Z' | b'_', b'A'..=b'Z' | b'_', ..] = text.strip_prefix('{')?.trim_ascii_start().as_bytes()
+    else {
+        return None;
+    };
+    json::collect_members(text, cx)?;
+    let micros: i64 = cx.remove_field("__REALTIME_TIMESTAMP")?.parse().ok()?;
+    let message = cx.remove_field("MESSAGE").unwrap_or_default();
+    envelope.facts.set_stamp(micros.checked_mul(1000).and_then(Stamp::from_nanos));
+    envelope.facts.level = cx.remove_field("PRIORITY").and_then(|number| Level::from_syslog(number.parse().ok()?));
+    envelope.facts.is_syslog = true;
+    envelope.writer.host = cx.remove_field("_HOSTNAME");
+    envelope.writer.app = cx.remove_field("SYSLOG_IDENTIFIER").or_else(|| cx.field("_COMM"));
+    envelope.writer.pid = cx.remove_field("_PID").or_else(|| cx.field("SYSLOG_PID")).and_then(|pid| pid.parse().ok());
+    // Keys with two underscores only address the entry within the journal's files.
+    cx.fields.retain(|Field { key, .. }| !key.starts_with("__"));
+    envelope.fields = cx.take_fields();
+    let is_array = text.contains(r#""MESSAGE":["#) || text.contains(r#""MESSAGE" : ["#);
+    let message = if is_array { from_bytes(message, cx).unwrap_or(message) } else { message };
+    Some(clean(message, cx))
+}
+
+/// Text with control characters or bad UTF-8 is written as an array of its bytes.
+fn from_bytes<'a>(array: &str, cx: &Context<'a>) -> Option<&'a str> {
+    let numbers = array.strip_prefix('[')?.strip_suffix(']')?.split(',');
+    let bytes: Vec<u8> = numbers.map(|number| number.trim().parse().ok()).collect::<Option<_>>()?;
+    Some(decode(cx.keep_bytes(&bytes), cx))
+}
