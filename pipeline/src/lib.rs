@@ -2,6 +2,7 @@
 
 mod log;
 pub mod schema;
+pub mod source;
 pub mod store;
 
 pub use log::{Content, Log, Origin, Part, PartStats, RecordReader, TextOpener};

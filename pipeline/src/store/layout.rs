@@ -11,7 +11,7 @@ use super::place::{Created, Place, STAGING_PREFIX};
 pub(super) const FORMAT: u32 = 1;
 
 pub(super) const LOG: &str = "_log";
-pub(super) const MARKER: &str = "_log/logweir.json";
+pub(crate) const MARKER: &str = "_log/logweir.json";
 
 pub(super) const MERGED: &str = ".parquet";
 pub(super) const UNMERGED: &str = ".unmerged";

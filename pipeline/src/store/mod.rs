@@ -25,6 +25,7 @@ use url::Url;
 pub use append::{Append, EncodedFile};
 pub use commit::{DataFile, Receipt};
 pub use digest::Digest;
+pub(crate) use layout::MARKER;
 pub use snapshot::Snapshot;
 
 use journal::Journal;

@@ -1,0 +1,170 @@
+//! Makes logs of what was found: resolves links, drops copies, joins rotations and gives each part its id.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::found::{Found, Place, Text, What, split_last};
+use super::hosts::Context;
+use super::layout::{container_link_id, origin_of};
+use super::objects::Objects;
+use super::{Discovery, Skipped, copies, events, identity, names};
+use crate::{Content, Log, Origin, Part};
+
+/// How many links may lead to each other before they count as a loop.
+const MOST_HOPS: usize = 16;
+
+pub(super) fn assemble(mut found: Vec<Found>) -> Discovery {
+    leave_out_unfinished(&mut found);
+    resolve_links(&mut found);
+    let context = Context::gather(&found);
+    let mut assembly = Assembly::default();
+    let (mut texts, mut lists) = (Vec::new(), Vec::new());
+    for Found { place, what } in found {
+        match what {
+            What::Text(mut text) => {
+                context.complete(&place, &mut text.origin);
+                texts.push((place, *text));
+            }
+            What::Objects(objects) if !objects.events.is_empty() => lists.push((place, *objects)),
+            What::Objects(objects) => assembly.manifest(place, &objects),
+            What::Link(_) => assembly.skip(place, "a link to a folder, or to nothing within this input", false),
+            What::Hostname(_) => assembly.skip(place, "the host's name", false),
+            What::LeftOut(reason) => assembly.skip(place, reason, false),
+            What::Fault(reason) => assembly.skip(place, reason, true),
+        }
+    }
+    let texts = assembly.without_copies(texts);
+    assembly.add_texts(texts);
+    assembly.add_events(&lists);
+    assembly.discovery.skipped.sort_by(|one, other| one.source.cmp(&other.source));
+    assembly.discovery
+}
+
+/// Leaves out a rotation that the kubelet is still compressing, as long as the file that it is made from is there.
+fn leave_out_unfinished(found: &mut [Found]) {
+    let paths: HashSet<&str> = found.iter().map(|found| found.place.path.as_str()).collect();
+    let is_unfinished = |found: &Found| names::being_compressed(&found.place.path).is_some_and(|it| paths.contains(it));
+    let unfinished: Vec<bool> = found.iter().map(is_unfinished).collect();
+    for (found, _) in found.iter_mut().zip(unfinished).filter(|(_, unfinished)| *unfinished) {
+        found.what = What::LeftOut("a compression under way".to_owned());
+    }
+}
+
+/// Lists each link with its target, which learns from the link's name what its own does not tell.
+fn resolve_links(found: &mut [Found]) {
+    let by_path: HashMap<&str, usize> =
+        found.iter().enumerate().map(|(index, found)| (found.place.path.as_str(), index)).collect();
+    let step = |&index: &usize| match &found[index].what {
+        What::Link(targets) => targets.iter().find_map(|target| by_path.get(target.as_str())).copied(),
+        _ => None,
+    };
+    let end = |link| std::iter::successors(Some(link), step).take(MOST_HOPS).last().unwrap_or(link);
+    let is_link = |index: usize| matches!(found[index].what, What::Link(_));
+    let links = (0..found.len()).filter(|&index| is_link(index)).map(|link| (link, end(link)));
+    for (link, target) in links.filter(|&(_, target)| !is_link(target)).collect::<Vec<_>>() {
+        let alias = origin_of(&found[link].place.path);
+        let Found { place, what } = &mut found[target];
+        if let What::Text(text) = what
+            && text.is_whole_file
+            && text.origin.pod.is_none()
+        {
+            // The link's container is a name, where the target's is at best an id.
+            text.origin.container = alias.container.clone().or(text.origin.container.take());
+            copies::inherit(&mut text.origin, &alias);
+        }
+        found[link].what = What::LeftOut(format!("a link to {}", place.name));
+    }
+}
+
+#[derive(Default)]
+struct Assembly {
+    discovery: Discovery,
+    /// How many parts have each id so far.
+    ids: HashMap<String, usize>,
+}
+
+impl Assembly {
+    fn skip(&mut self, place: Place, reason: impl Into<String>, is_fault: bool) {
+        self.discovery.skipped.push(Skipped { source: place.name, reason: reason.into(), is_fault, copy_of: None });
+    }
+
+    fn skip_copy(&mut self, name: &str, original: &str) {
+        let reason = if name == original { "given twice".to_owned() } else { format!("a copy of {original}") };
+        let copy_of = Some(original.to_owned());
+        self.discovery.skipped.push(Skipped { source: name.to_owned(), reason, is_fault: false, copy_of });
+    }
+
+    fn manifest(&mut self, place: Place, objects: &Objects) {
+        let named = place.named;
+        match (&objects.fault, objects.is_whole_file) {
+            (Some(fault), _) if named || place.file_name().contains("event") => self.skip(place, fault, true),
+            (_, true) if named => self.skip(place, "not a log: a manifest without Events", true),
+            (_, true) => self.skip(place, "a manifest", false),
+            (_, false) => {}
+        }
+    }
+
+    fn without_copies(&mut self, mut texts: Vec<(Place, Text)>) -> Vec<(Place, Text)> {
+        // Of equal files the first is kept, and the rotations are beside the one in `pods/`, not in `containers/`.
+        texts.sort_by_cached_key(|(place, _)| container_link_id(&place.path).is_some());
+        let originals = copies::find(&mut texts.iter_mut().map(|(_, text)| text).collect::<Vec<_>>());
+        for (copy, original) in originals.iter().enumerate().filter_map(|(copy, original)| Some((copy, (*original)?))) {
+            self.skip_copy(&texts[copy].0.name, &texts[original].0.name);
+            if container_link_id(&texts[original].0.path).is_some() {
+                // It was taken later and is longer, so it stands in among the rotations.
+                texts[original].0.path = texts[copy].0.path.clone();
+            }
+        }
+        texts.into_iter().zip(originals).filter(|(_, original)| original.is_none()).map(|(text, _)| text).collect()
+    }
+
+    fn add_texts(&mut self, texts: Vec<(Place, Text)>) {
+        let mut logs: Vec<Vec<(names::Age, Text)>> = Vec::new();
+        let mut by_live_path: HashMap<String, usize> = HashMap::default();
+        for (place, text) in texts {
+            let (folder, file_name) = split_last(&place.path);
+            let (live_name, age) = names::rotation(file_name);
+            // Pipes have no folder, and are no rotations of each other.
+            let index = match text.is_whole_file && !folder.is_empty() {
+                true => *by_live_path.entry(format!("{folder}/{live_name}")).or_insert(logs.len()),
+                false => logs.len(),
+            };
+            logs.resize_with(logs.len().max(index + 1), Vec::new);
+            logs[index].push((age, text));
+        }
+        for mut rotations in logs {
+            rotations.sort_by(|(one, _), (other, _)| one.cmp(other));
+            let parts = rotations.into_iter().map(|(_, text)| self.text_part(text)).collect();
+            self.discovery.logs.push(Log { parts });
+        }
+    }
+
+    fn text_part(&mut self, Text { blob, origin, start, first_line, .. }: Text) -> Part {
+        self.discovery.estimated_bytes += blob.estimated_len();
+        let content = Content::Text(Arc::new(move || blob.open()));
+        Part { origin: self.identified(origin, start.first_line), first_line, resumes_after: None, content }
+    }
+
+    fn add_events(&mut self, lists: &[(Place, Objects)]) {
+        let repeated = events::repeated(&lists.iter().map(|(_, objects)| objects).collect::<Vec<_>>());
+        for ((place, objects), repeated) in lists.iter().zip(repeated) {
+            if let (Some(&Some(original)), false) = (repeated.first(), repeated.contains(&None)) {
+                self.skip_copy(&place.name, &lists[original].0.name);
+                continue;
+            }
+            let (name, modified) = (place.name.clone(), place.modified);
+            let origin = Origin { name, modified, component: "events".to_owned(), ..Origin::default() };
+            let content = Content::Records(events::reader(objects, repeated, modified));
+            let origin = self.identified(origin, objects.hash);
+            let part = Part { origin, first_line: objects.first_line, resumes_after: None, content };
+            self.discovery.logs.push(Log { parts: vec![part] });
+        }
+    }
+
+    fn identified(&mut self, origin: Origin, content: u64) -> Origin {
+        let family = identity::id(&origin, content);
+        let count = self.ids.entry(family.clone()).and_modify(|count| *count += 1).or_insert(1);
+        Origin { id: if *count == 1 { family } else { format!("{family}-{count}") }, ..origin }
+    }
+}

@@ -1,0 +1,192 @@
+//! Finds out what one file is, peeling off compression and opening archives until it reaches text.
+
+use std::io::{self, BufReader, Read};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::archive::{self, Format, Member};
+use super::blob::{Blob, HEAD_BYTES, Head, Span};
+use super::codec::{Codec, reason, skip_nuls};
+use super::dump::{self, Stretch};
+use super::found::{Found, Place, Text, What};
+use super::identity::Start;
+use super::layout::origin_of;
+use super::limits::{Budget, Limits};
+use super::names;
+use super::objects::Objects;
+use super::sniff::{self, Verdict};
+use super::spool::{Spool, Spooled};
+use crate::Origin;
+
+/// How far to look for text behind NULs in a file whose name does not suggest a log.
+const MOST_LEADING_NULS: u64 = 64 << 20;
+
+pub(super) struct Examiner<'a> {
+    limits: &'a Limits,
+    pub(super) spool: Spool,
+}
+
+impl<'a> Examiner<'a> {
+    pub(super) fn new(limits: &'a Limits) -> Self {
+        Examiner { limits, spool: Spool::default() }
+    }
+
+    /// What a file on disk holds.
+    pub(super) fn file(&self, place: Place, span: Span) -> Vec<Found> {
+        let budget = Budget::new(span.len(), self.limits);
+        self.blob(place, span.into(), &budget)
+    }
+
+    fn blob(&self, place: Place, blob: Blob, budget: &Arc<Budget>) -> Vec<Found> {
+        let head = blob.head();
+        // A tar's first bytes are a member's name, which may look like anything, so its checksum is asked first.
+        if let Some(format) = Format::detect(&head.bytes) {
+            return self.archive(place, &blob, format, budget);
+        }
+        if let Some(codec) = Codec::detect(&head.bytes) {
+            if blob.layers() > self.limits.max_archive_depth {
+                return vec![self.too_deep(place)];
+            }
+            return self.blob(place, blob.decoded(codec, None, budget), budget);
+        }
+        match sniff::utf16(&head.bytes) {
+            Some(encoding) => {
+                let blob = blob.transcoded(encoding);
+                self.text(place, &blob, blob.head(), budget)
+            }
+            None => self.text(place, &blob, head, budget),
+        }
+    }
+
+    fn too_deep(&self, place: Place) -> Found {
+        let limit = self.limits.max_archive_depth;
+        place.fault(format!("is nested deeper than --max-archive-depth {limit} allows"))
+    }
+
+    fn archive(&self, place: Place, blob: &Blob, format: Format, budget: &Arc<Budget>) -> Vec<Found> {
+        if place.depth >= self.limits.max_archive_depth {
+            return vec![self.too_deep(place)];
+        }
+        let mut unpacking = archive::Unpacking { place: &place, spool: &self.spool, budget, members: Vec::new() };
+        let outcome = unpacking.list(format, blob);
+        let examine = |member| match member {
+            Member::File(place, blob) => self.blob(place, blob, budget),
+            Member::Settled(found) => vec![found],
+        };
+        let mut found: Vec<Found> = unpacking.members.into_par_iter().flat_map_iter(examine).collect();
+        match outcome {
+            Err(error) if found.is_empty() => found.push(place.fault(reason(&error))),
+            Err(error) => found.push(place.fault(format!("{}; what comes before was read", reason(&error)))),
+            Ok(()) if found.is_empty() => found.push(place.left_out("an archive without files")),
+            Ok(()) => {}
+        }
+        found
+    }
+
+    fn text(&self, place: Place, blob: &Blob, head: Head, budget: &Budget) -> Vec<Found> {
+        if blob.layers() > 0
+            && is_repetitive(&head.bytes)
+            && let Err(error) = blob.open().and_then(|mut text| io::copy(&mut text, &mut io::sink()))
+            && budget.is_spent()
+        {
+            return vec![place.fault(reason(&error))];
+        }
+        let Head { bytes, error } = past_nuls(blob, head, &place);
+        let origin = origin_of(&place.path);
+        let verdict = match sniff::binary(&bytes, &place) {
+            Some(what) => Verdict::NoLog(what),
+            None if is_blank(&bytes) => Verdict::NoLog(EMPTY),
+            None => sniff::judge(&bytes, &place, origin.container.is_some() || origin.pod.is_some()),
+        };
+        match (verdict, error) {
+            (Verdict::Log, _) => vec![log(place, blob.clone(), origin, &bytes, None)],
+            (Verdict::Dump | Verdict::Objects, _) => self
+                .dump_or_objects(&place, blob, &bytes, verdict)
+                .unwrap_or_else(|error| vec![place.fault(reason(&error))]),
+            (Verdict::NoLog(_), Some(error)) => vec![place.fault(reason(&error))],
+            (Verdict::NoLog(EMPTY), None) => vec![place.left_out(EMPTY)],
+            (Verdict::NoLog(what), None) => vec![match hostname(&place, &bytes) {
+                Some(host) => place.holds(What::Hostname(host)),
+                None => place.no_log(what),
+            }],
+        }
+    }
+
+    fn dump_or_objects(&self, place: &Place, blob: &Blob, head: &[u8], verdict: Verdict) -> io::Result<Vec<Found>> {
+        // A dump begins with lists of objects that are far longer than the head.
+        let may_be_dump = head.len() == HEAD_BYTES && memchr::memmem::find(head, b"items").is_some();
+        if verdict == Verdict::Objects && !(may_be_dump && dump::has_markers(blob.open()?)) {
+            return Ok(vec![place.clone().holds(What::Objects(Objects::survey(blob.clone(), None)))]);
+        }
+        let Spooled { span, error } = match blob.plain() {
+            Some(span) => Spooled { span: span.clone(), error: None },
+            None => self.spool.store(blob.open()?)?,
+        };
+        let dump = dump::split(span.open()?)?;
+        let mut found: Vec<Found> = dump.stretches.par_iter().filter_map(|part| stretch(place, &span, part)).collect();
+        if let Some(fault) = error.as_ref().map(reason).or(dump.fault) {
+            found.push(place.clone().fault(format!("{fault}; what comes before was read")));
+        } else if found.is_empty() {
+            found.push(place.clone().left_out("a dump whose logs are empty"));
+        }
+        Ok(found)
+    }
+}
+
+const EMPTY: &str = "empty";
+
+fn is_blank(bytes: &[u8]) -> bool {
+    let text = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
+    bytes.len() < HEAD_BYTES && text.iter().all(|&byte| byte == 0 || byte.is_ascii_whitespace())
+}
+
+/// Whether a head is so uniform that the file may be a bomb. Unpacking one to find out is far quicker than parsing it.
+fn is_repetitive(head: &[u8]) -> bool {
+    head.len() == HEAD_BYTES && zstd::bulk::compress(head, 1).is_ok_and(|packed| packed.len() * 100 < head.len())
+}
+
+/// The head behind leading NULs. A log that was truncated under its writer begins with as many as it once had bytes.
+fn past_nuls(blob: &Blob, head: Head, place: &Place) -> Head {
+    if !head.bytes.starts_with(&[0; 8]) {
+        return head;
+    }
+    let limit = if place.named || names::is_log_name(place.file_name()) { u64::MAX } else { MOST_LEADING_NULS };
+    let behind = blob.open().and_then(|text| {
+        let mut text = BufReader::with_capacity(HEAD_BYTES, text.take(limit));
+        skip_nuls(&mut text).map(|()| text)
+    });
+    behind.map_or_else(Head::failed, Head::read)
+}
+
+fn hostname(place: &Place, text: &[u8]) -> Option<String> {
+    let host = str::from_utf8(text).ok()?.trim();
+    (place.file_name() == "hostname" && !host.contains(char::is_whitespace)).then(|| host.to_owned())
+}
+
+/// `first_line` is given for a stretch of a dump.
+fn log(place: Place, blob: Blob, origin: Origin, head: &[u8], first_line: Option<i64>) -> Found {
+    let origin = Origin { name: place.name.clone(), modified: place.modified, ..origin };
+    let (is_whole_file, first_line) = (first_line.is_none(), first_line.unwrap_or(1));
+    place.holds(What::Text(Box::new(Text { blob, origin, start: Start::of(head), first_line, is_whole_file })))
+}
+
+/// What one stretch of a dump holds. Between the logs there are objects, or whatever else was pasted with them.
+fn stretch(place: &Place, dump: &Span, stretch: &Stretch) -> Option<Found> {
+    let blob = Blob::from(dump.slice(stretch.start, stretch.len));
+    let head = blob.head();
+    if let Some(error) = head.error {
+        return Some(place.clone().fault(reason(&error)));
+    }
+    if is_blank(&head.bytes) {
+        return None;
+    }
+    let mut origin = origin_of(&place.path);
+    if let Some(writer) = stretch.writer.clone() {
+        (origin.namespace, origin.pod, origin.container) =
+            (Some(writer.namespace), Some(writer.pod), Some(writer.container));
+    } else if sniff::judge(&head.bytes, place, false) == Verdict::Objects {
+        return Some(place.clone().holds(What::Objects(Objects::survey(blob, Some(stretch.first_line)))));
+    }
+    Some(log(place.clone(), blob, origin, &head.bytes, Some(stretch.first_line)))
+}

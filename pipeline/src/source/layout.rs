@@ -1,0 +1,154 @@
+//! The writer of a log, as far as its path alone tells. Layouts match on a path's tail, because people repack the top.
+
+use super::found::split_last;
+use super::names::{self, has_shape, is_number};
+use crate::Origin;
+
+/// The digits of a container's id that runtimes show.
+const SHORT_ID: usize = 12;
+
+type Layout = fn(&[&str]) -> Option<Origin>;
+
+/// Each takes the names of a path, the last without its rotation and compression.
+const LAYOUTS: [Layout; 8] = [
+    kubelet_pods,
+    kubelet_containers,
+    must_gather_pod,
+    must_gather_node,
+    troubleshoot,
+    sos_podlogs,
+    dump_folder,
+    runtime_container,
+];
+
+/// What `path` says of the log's writer. `name` is `path`; `id` and `modified` are left empty.
+pub fn origin_of(path: &str) -> Origin {
+    let (folder, file_name) = split_last(path);
+    let (live_name, _) = names::rotation(file_name);
+    let names: Vec<&str> = folder.split('/').chain([live_name.as_str()]).collect();
+    let mut origin = LAYOUTS.iter().find_map(|layout| layout(&names)).unwrap_or_default();
+    origin.name = path.to_owned();
+    if origin.component.is_empty() {
+        origin.component = names::component(file_name);
+    }
+    origin
+}
+
+fn pod(namespace: &str, pod: &str, container: Option<&str>) -> Option<Origin> {
+    (!namespace.is_empty() && !pod.is_empty()).then(|| Origin {
+        namespace: Some(namespace.to_owned()),
+        pod: Some(pod.to_owned()),
+        container: container.map(str::to_owned),
+        ..Origin::default()
+    })
+}
+
+fn three_parts(name: &str) -> Option<[&str; 3]> {
+    name.split('_').collect::<Vec<_>>().try_into().ok()
+}
+
+fn is_hex(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// `pods/NS_POD_UID/CTR/N.log`
+fn kubelet_pods(names: &[&str]) -> Option<Origin> {
+    let [above @ .., folder, container, file] = names else { return None };
+    let [namespace, name, uid] = three_parts(folder)?;
+    let (restarts, _) = file.split_once(".log")?;
+    let is_uid = uid.len() >= 32 && uid.split('-').all(is_hex);
+    (is_number(restarts) && (is_uid || above.last() == Some(&"pods"))).then(|| pod(namespace, name, Some(container)))?
+}
+
+/// `containers/POD_NS_CTR-ID.log`
+fn kubelet_containers(names: &[&str]) -> Option<Origin> {
+    let ([name, namespace, container], _) = container_file(names)?;
+    pod(namespace, name, Some(container))
+}
+
+fn container_file<'a>(names: &[&'a str]) -> Option<([&'a str; 3], &'a str)> {
+    let (file, above) = names.split_last()?;
+    let [pod, namespace, rest] = three_parts(file.strip_suffix(".log")?)?;
+    // The kubelet cuts the name at 255 bytes, which can take some or all of the id.
+    let (container, id) = match rest.rsplit_once('-') {
+        Some((container, id)) if is_hex(id) => (container, id),
+        _ if file.len() >= 255 => (rest, ""),
+        _ => return None,
+    };
+    (id.len() == 64 || above.last() == Some(&"containers")).then_some(([pod, namespace, container], id))
+}
+
+/// The short container id in a name from `/var/log/containers`; `None` for any other path.
+pub(super) fn container_link_id(path: &str) -> Option<&str> {
+    let (folder, file) = split_last(path);
+    let (_, id) = container_file(&[split_last(folder).1, file])?;
+    Some(id.get(..SHORT_ID).unwrap_or(id))
+}
+
+/// `namespaces/NS/pods/POD/CTR/CTR/logs/current.log`, and `logs/rotated/` beside it.
+fn must_gather_pod(names: &[&str]) -> Option<Origin> {
+    let ([above @ .., "logs", "rotated", _] | [above @ .., "logs", _]) = names else { return None };
+    match above {
+        [.., namespace, "pods", name, container, again] if container == again => pod(namespace, name, Some(container)),
+        _ => None,
+    }
+}
+
+/// The logs that must-gather takes from nodes.
+fn must_gather_node(names: &[&str]) -> Option<Origin> {
+    let (host, app, component) = match names {
+        [.., "nodes", node, file] => (Some(*node), None, file.strip_prefix(node)?.strip_prefix("_logs_")?),
+        [.., "host_service_logs", _, file] => (None, None, file.strip_suffix("_service.log")?),
+        [.., "audit_logs", server, file] => {
+            let at = file.rfind("-audit").or_else(|| file.rfind("-termination"))?;
+            (Some(&file[..at]), Some(*server), *server)
+        }
+        _ => return None,
+    };
+    let (host, app) = (host.map(str::to_owned), app.map(str::to_owned));
+    Some(Origin { host, app, component: component.to_owned(), ..Origin::default() })
+}
+
+/// `cluster-resources/pods/logs/NS/POD/CTR.log` and `CTR-previous.log`
+fn troubleshoot(names: &[&str]) -> Option<Origin> {
+    let [.., "cluster-resources", "pods", "logs", namespace, name, file] = names else { return None };
+    let container = file.strip_suffix(".log")?;
+    pod(namespace, name, Some(container.strip_suffix("-previous").unwrap_or(container)))
+}
+
+/// `NS/podlogs/POD/kubectl_..._logs_POD_-c_CTR`
+fn sos_podlogs(names: &[&str]) -> Option<Origin> {
+    let [.., namespace, "podlogs", name, file] = names else { return None };
+    pod(namespace, name, file.rsplit_once("_-c_").and_then(|(_, rest)| rest.split('_').next()))
+}
+
+/// `NS/POD/logs.txt` is told by the markers in it, so its path only gives it a better name than `logs`.
+fn dump_folder(names: &[&str]) -> Option<Origin> {
+    let [.., folder, "logs.txt"] = names else { return None };
+    Some(Origin { component: (*folder).to_owned(), ..Origin::default() })
+}
+
+/// `crictl_logs_-t_ID` and Docker's `ID-json.log`, which name the container by its id alone.
+fn runtime_container(names: &[&str]) -> Option<Origin> {
+    let file = names.last()?;
+    let id = match file.strip_prefix("crictl_logs_") {
+        Some(arguments) => arguments.rsplit('_').next()?,
+        None => file.strip_suffix("-json.log")?,
+    };
+    let short = id.get(..SHORT_ID).filter(|_| is_hex(id))?;
+    Some(Origin { container: Some(short.to_owned()), ..Origin::default() })
+}
+
+/// The host in the name of a StarlingX `collect` folder or archive: `NODE_YYYYMMDD.hhmmss`.
+pub(super) fn starlingx_host(name: &str) -> Option<&str> {
+    let (host, time) = name.rsplit_once('_')?;
+    let is_bundle = ["ALL_NODES", "SELECT_NODES", "ALL_SUBCLOUDS", "SELECT_SUBCLOUDS"].contains(&host);
+    (has_shape(time.as_bytes(), "00000000.000000") && !is_bundle).then_some(host)
+}
+
+/// The host in the name of a sos report: `sosreport-HOST-YYYY-MM-DD-RANDOM`, or with the date in one piece.
+pub(super) fn sos_host(name: &str) -> Option<&str> {
+    let rest = name.strip_prefix("sosreport-")?;
+    let dated = |at: &usize| ["-0000-00-00", "-00000000000000"].iter().any(|s| has_shape(&rest.as_bytes()[*at..], s));
+    Some(&rest[..(1..rest.len()).find(dated)?])
+}

@@ -1,0 +1,117 @@
+//! Turns what a user hands over (files, folders, archives, pipes) into [`Log`]s.
+//!
+//! `walk` lists the files of each input. `examine` looks at the start of each, in parallel, and opens archives to
+//! examine their members in turn. `assemble` then settles all that depends on more than one file: hosts, links,
+//! copies and rotations.
+
+mod archive;
+mod assemble;
+mod blob;
+mod codec;
+mod copies;
+mod dump;
+mod events;
+mod examine;
+mod found;
+mod hosts;
+mod identity;
+mod layout;
+mod limits;
+mod names;
+mod objects;
+mod sniff;
+mod spool;
+mod summary;
+#[cfg(test)]
+mod tests;
+mod walk;
+
+use std::any::Any;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+pub use identity::{family, source_id};
+pub use layout::origin_of;
+pub use limits::Limits;
+pub use sniff::is_plain_log;
+pub use summary::{Skipped, SourceSummary};
+
+use crate::{Log, PartStats};
+
+/// A file, a folder, or `-` for standard input.
+#[derive(Clone, Debug)]
+pub struct Input {
+    path: PathBuf,
+    fetched: Option<Fetched>,
+}
+
+#[derive(Clone, Debug)]
+struct Fetched {
+    name: String,
+    modified: i64,
+    named: bool,
+}
+
+impl Input {
+    pub fn local(path: impl Into<PathBuf>) -> Self {
+        Input { path: path.into(), fetched: None }
+    }
+
+    /// A local copy of a file that lives elsewhere. It is shown, and matched against layouts, as `name`.
+    ///
+    /// `named` says that the user asked for this very file, so that its being no log is a fault.
+    pub fn fetched(path: impl Into<PathBuf>, name: impl Into<String>, modified: i64, named: bool) -> Self {
+        Input { path: path.into(), fetched: Some(Fetched { name: name.into(), modified, named }) }
+    }
+}
+
+/// The logs among some inputs, and why the other files are not read.
+///
+/// What had to be unpacked lies in nameless temporary files, which go when the last of the logs is dropped.
+#[derive(Clone, Default)]
+pub struct Discovery {
+    pub logs: Vec<Log>,
+    pub skipped: Vec<Skipped>,
+    estimated_bytes: u64,
+    kept: Vec<Arc<dyn Any + Send + Sync>>,
+}
+
+impl Discovery {
+    /// One row for each part and each skipped file. `parts[i][j]` is what a run found in `logs[i].parts[j]`.
+    pub fn summaries(&self, parts: &[Vec<PartStats>]) -> Vec<SourceSummary> {
+        let read = self.logs.iter().zip(parts).flat_map(|(log, stats)| log.parts.iter().zip(stats));
+        let read = read.map(|(part, stats)| SourceSummary::read(&part.origin, stats));
+        read.chain(self.skipped.iter().map(SourceSummary::skipped)).collect()
+    }
+
+    /// The name and the reason for each input that was damaged or unreadable, whether that showed now or in the run.
+    pub fn faults(&self, parts: &[Vec<PartStats>]) -> Vec<(String, String)> {
+        self.summaries(parts).into_iter().filter_map(|row| Some((row.source, row.fault?))).collect()
+    }
+
+    /// About how much text the logs hold: exact for plain files, a guess for compressed ones.
+    pub fn estimated_bytes(&self) -> u64 {
+        self.estimated_bytes
+    }
+
+    /// Keeps `guard`, such as the temporary folder of fetched files, for as long as this discovery lives.
+    pub fn keep(&mut self, guard: impl Any + Send + Sync) {
+        self.kept.push(Arc::new(guard));
+    }
+}
+
+/// Finds the logs in `inputs`, of which `-` is standard input. Blocks, and uses the current rayon pool.
+///
+/// It cannot fail: whatever is not read is in [`Discovery::skipped`] with its reason.
+pub fn discover(inputs: &[PathBuf], limits: &Limits) -> Discovery {
+    discover_inputs(&inputs.iter().map(Input::local).collect::<Vec<_>>(), limits)
+}
+
+/// [`discover`] for inputs of which some were fetched from elsewhere.
+pub fn discover_inputs(inputs: &[Input], limits: &Limits) -> Discovery {
+    let examiner = examine::Examiner::new(limits);
+    let found = inputs.par_iter().flat_map_iter(|input| walk::walk(input, &examiner)).collect();
+    assemble::assemble(found)
+}
