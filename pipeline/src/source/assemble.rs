@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+use logweir_parsers::Defaults;
+use rayon::prelude::*;
 
 use super::found::{Found, Place, Text, What, split_last};
 use super::hosts::Context;
@@ -77,6 +79,26 @@ fn resolve_links(found: &mut [Found]) {
     }
 }
 
+/// Sorts by the time in each file if all state one in full, since some writers number upwards; else by their names.
+fn put_in_order(rotations: &mut Vec<(names::Age, Text)>) {
+    rotations.sort_by(|(one, _), (other, _)| one.cmp(other));
+    let times: Option<Vec<i64>> = rotations.iter().map(|(_, text)| first_time(text)).collect();
+    if let Some(times) = times {
+        let mut timed: Vec<_> = times.into_iter().zip(rotations.drain(..)).collect();
+        // The live file stays last, also on a node whose clock was set back.
+        timed.sort_by_key(|(time, (age, _))| (*age == names::Age::Live, *time));
+        rotations.extend(timed.into_iter().map(|(_, rotation)| rotation));
+    }
+}
+
+fn first_time(text: &Text) -> Option<i64> {
+    let (head, mut first) = (text.blob.head().bytes, None);
+    logweir_parsers::parse(&head[..head.len().min(4096)], &Defaults::new(text.origin.modified), |record| {
+        first = first.or((!record.ts_inferred).then_some(record.ts));
+    });
+    first
+}
+
 #[derive(Default)]
 struct Assembly {
     discovery: Discovery,
@@ -133,8 +155,8 @@ impl Assembly {
             logs.resize_with(logs.len().max(index + 1), Vec::new);
             logs[index].push((age, text));
         }
-        for mut rotations in logs {
-            rotations.sort_by(|(one, _), (other, _)| one.cmp(other));
+        logs.par_iter_mut().filter(|rotations| rotations.len() > 1).for_each(put_in_order);
+        for rotations in logs {
             let parts = rotations.into_iter().map(|(_, text)| self.text_part(text)).collect();
             self.discovery.logs.push(Log { parts });
         }

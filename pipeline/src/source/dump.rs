@@ -7,6 +7,9 @@ use memchr::memmem;
 pub(super) const START: &[u8] = b"==== START logs for container ";
 const END: &[u8] = b"==== END logs for container ";
 
+/// How many lines of a terminal may stand above the first list.
+pub(super) const MOST_PROMPT_LINES: usize = 4;
+
 /// A marker with the longest names that Kubernetes allows fits in this.
 const MARKER_BYTES: usize = 512;
 
@@ -47,6 +50,11 @@ pub(super) fn split(text: impl Read) -> io::Result<Dump> {
     let mut stretches = Vec::new();
     let mut open = Stretch { writer: None, start: 0, len: 0, first_line: 1 };
     while lines.advance()? {
+        if stretches.is_empty() && lines.number <= MOST_PROMPT_LINES as i64 + 1 && lines.end.trim_ascii_end() == b"{" {
+            let start = lines.position - lines.end.len() as u64;
+            let objects = Stretch { writer: None, start, len: 0, first_line: lines.number };
+            stretches.push(Stretch { len: start, ..std::mem::replace(&mut open, objects) });
+        }
         let (len, writer) = match (marker(&lines.end, START), marker(&lines.end, END)) {
             (Some((len, writer)), _) => (len, Some(writer)),
             (None, Some((len, _))) => (len, None),

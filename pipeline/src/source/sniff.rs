@@ -157,6 +157,15 @@ pub(super) fn judge(head: &[u8], place: &Place, from_container: bool) -> Verdict
         return Verdict::NoLog("sos's own log");
     }
     let sample: Vec<&[u8]> = lines(text).take(SAMPLE_LINES).collect();
+    // A dump begins with its nodes, below the prompt if it was copied from a terminal.
+    if sample
+        .iter()
+        .take(super::dump::MOST_PROMPT_LINES + 2)
+        .skip(2)
+        .any(|line| line.ends_with(b"  \"kind\": \"NodeList\","))
+    {
+        return Verdict::Dump;
+    }
     document(text, &sample, place).unwrap_or_else(|| loose_text(text, &sample, place))
 }
 
@@ -188,7 +197,6 @@ fn document(text: &[u8], sample: &[&[u8]], place: &Place) -> Option<Verdict> {
     } else {
         return None;
     };
-    // The objects at the start of a dump can be followed by logs within the head, but then its markers were seen.
     (!has_log_lines()).then_some(verdict)
 }
 
@@ -228,13 +236,14 @@ fn is_manifest(sample: &[&[u8]]) -> bool {
 
 /// The verdict on lines of text: the less the name and the place suggest a log, the more the lines must.
 fn loose_text(text: &[u8], sample: &[&[u8]], place: &Place) -> Verdict {
-    let is_other_kind = OTHER_EXTENSIONS.contains(&names::extension(place.file_name()).as_str());
+    let extension = names::extension(place.file_name());
+    let is_other_kind = OTHER_EXTENSIONS.contains(&extension.as_str());
     if names::is_log_name(place.file_name()) || place.named && !is_other_kind {
         return Verdict::Log;
     }
     let log_lines = sample.iter().filter(|line| is_log_line(line)).count();
     let among_settings = place.folders_in_input().any(|folder| OTHER_FOLDERS.contains(&folder));
-    let is_log = if place.named {
+    let is_log = if place.named || extension == "md" && !is_about_software(place) {
         log_lines > 0
     } else if is_other_kind {
         log_lines * 2 > sample.len()
@@ -250,17 +259,21 @@ fn loose_text(text: &[u8], sample: &[&[u8]], place: &Place) -> Verdict {
     }
 }
 
-/// Text of an unknown format that has a time of day or tells of trouble.
+/// Text of an unknown format that has a time of day, tells of trouble, or is one JSON object after another.
 fn could_be_log(text: &[u8], place: &Place) -> bool {
     const WORDS: [&str; 8] = ["error", "warn", "fail", "fatal", "panic", "exception", "info ", "debug "];
-    let is_prose = ["README", "LICENSE", "NOTICE", "CHANGELOG"].iter().any(|name| place.file_name().starts_with(name));
     let has_time = memchr::memchr_iter(b':', text).any(|at| has_shape(&text[at.saturating_sub(2)..], "00:00:00"));
     let lower = text.to_ascii_lowercase();
-    !is_prose && (has_time || WORDS.iter().any(|word| contains(&lower, word)))
+    !is_about_software(place)
+        && (has_time || text.starts_with(b"{\"") || WORDS.iter().any(|word| contains(&lower, word)))
+}
+
+fn is_about_software(place: &Place) -> bool {
+    ["README", "LICENSE", "NOTICE", "CHANGELOG"].iter().any(|name| place.file_name().starts_with(name))
 }
 
 fn is_log_line(line: &[u8]) -> bool {
-    starts_with_time(line) || line.starts_with(b"{\"")
+    starts_with_time(line) || logweir_parsers::recognises(line)
 }
 
 /// Whether a line begins with a time, in a format that the parsers know or not.
