@@ -78,7 +78,8 @@ pub fn redact(text: &str) -> Cow<'_, str> {
 /// The part of a matched value to hide, if any. `start` is where the match, with its key, begins.
 fn secret_in(text: &str, start: usize, value: Range<usize>) -> Option<Range<usize>> {
     let (key, mut secret) = (&text[start..value.start], &text[value.clone()]);
-    if secret.trim_end_matches([',', ';', ')', '}']).ends_with(REDACTED.trim_start_matches('[')) {
+    // A mask from an earlier pass, whose brackets the pattern may have taken for a list's.
+    if secret.ends_with(REDACTED) || secret.trim_start_matches('[').starts_with(REDACTED.trim_matches(['[', ']'])) {
         return None;
     }
     if !key.ends_with(['"', '\'']) {

@@ -1,6 +1,7 @@
 //! The known failures: the built-in ones and the user's own.
 
 mod load;
+mod verify;
 
 use std::fmt;
 use std::sync::OnceLock;
@@ -10,6 +11,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::matcher::{Matcher, Rule};
 pub use load::CatalogueError;
+pub use verify::Problem;
 
 macro_rules! areas {
     ($($name:literal),* $(,)?) => {
@@ -17,7 +19,8 @@ macro_rules! areas {
     };
 }
 
-const BUILTIN: &[(&str, &str)] = areas!["founding"];
+const BUILTIN: &[(&str, &str)] =
+    areas!["control-plane", "etcd", "startup", "tls", "kubelet", "runtime", "cni", "traffic", "storage", "kernel"];
 
 /// One kind of failure, and how logs word it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -154,10 +154,11 @@ mod tests {
     }
 
     #[test]
-    fn caret_and_dollar_tie_a_wording_to_the_ends_of_a_text() {
+    fn caret_is_the_start_of_the_message_and_dollar_the_end_of_any_text() {
         let wording = "^node \"...\" not found$";
         assert!(holds(wording, "node \"a\" not found\n", &[]));
-        assert!(holds(wording, "failed", &[("err", "node \"a\" not found"), ("n", "1")]));
+        assert!(!holds(wording, "failed", &[("err", "node \"a\" not found")]));
+        assert!(holds("not found$", "failed", &[("err", "node \"a\" not found"), ("n", "1")]));
         assert!(!holds(wording, "csinode \"a\" not found", &[]));
         assert!(!holds(wording, "node \"a\" not found in cache", &[]));
     }

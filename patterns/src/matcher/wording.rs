@@ -5,8 +5,10 @@ use std::ops::Range;
 use logweir_parsers::Record;
 use memchr::memmem::Finder;
 
-/// Stands before and after each text of a [`Reading`]. It is no byte of UTF-8, so no piece can reach across it.
-const EDGE: u8 = 0xff;
+/// Mark the start of a [`Reading`] and the end of each text in it. Neither is a byte of UTF-8, so no piece can reach
+/// from one text into the next.
+const START: u8 = 0xfe;
+const END: u8 = 0xff;
 
 /// The longest wording. A longer one is a pasted record, which will not recur word for word.
 const MAX_BYTES: usize = 1000;
@@ -23,6 +25,7 @@ impl Reading {
     pub(super) fn fill(&mut self, record: &Record<'_>) {
         self.text.clear();
         self.values.clear();
+        self.text.push(START);
         self.push(record.message);
         for field in record.fields {
             let range = self.push(field.value);
@@ -32,11 +35,10 @@ impl Reading {
     }
 
     fn push(&mut self, text: &str) -> Range<usize> {
-        self.text.push(EDGE);
         let start = self.text.len();
         self.text.extend_from_slice(text.trim_ascii().as_bytes());
         let end = self.text.len();
-        self.text.push(EDGE);
+        self.text.push(END);
         start..end
     }
 
@@ -55,7 +57,7 @@ pub(crate) struct Wording {
 
 #[derive(Clone, Debug)]
 struct Piece {
-    /// Lower case, with an [`EDGE`] in place of `^` or `$`.
+    /// Lower case, with [`START`] in place of `^` and [`END`] in place of `$`.
     literal: Finder<'static>,
     /// The key and value, if the piece has the form `key=value`.
     field: Option<(String, String)>,
@@ -73,9 +75,10 @@ impl Wording {
 
         let mut wording = Wording { pieces: Vec::new(), anchor: String::new() };
         for (index, part) in parts.iter().enumerate().filter(|(_, part)| !part.is_empty()) {
-            let edge = |wanted: bool| if wanted { &[EDGE][..] } else { &[] };
-            let literal = [edge(at_start && index == 0), part.as_bytes(), edge(at_end && index + 1 == parts.len())];
-            let field = split_field(part);
+            let start: &[u8] = if at_start && index == 0 { &[START] } else { &[] };
+            let end: &[u8] = if at_end && index + 1 == parts.len() { &[END] } else { &[] };
+            let literal = [start, part.as_bytes(), end];
+            let field = split_field(part).filter(|_| start.is_empty());
             let anchor = field.map_or(*part, |(_, value)| value);
             if anchor.len() > wording.anchor.len() {
                 anchor.clone_into(&mut wording.anchor);
