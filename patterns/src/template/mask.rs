@@ -61,7 +61,7 @@ impl<'a> Masker<'a> {
                 b'"' | b'\'' | b'`' => self.quote(at),
                 b'{' => self.brace(at),
                 b'[' => self.bracket(at),
-                b'=' => self.assignment(at),
+                b'=' | b':' => self.assignment(at),
                 b'\\' => self.backslash(at),
                 b'\n' => self.line_break(at),
                 0..0x20 | 0x7f => self.space(at, at + 1),
@@ -182,7 +182,7 @@ impl<'a> Masker<'a> {
         if is_list || is_map() { self.replace(at + 1, close, MASK) } else { at + 1 }
     }
 
-    /// In `pod=web` the value is a name, however plain.
+    /// In `pod=web` and `namespace:shop` the value is a name, however plain.
     fn assignment(&mut self, at: usize) -> usize {
         let bytes = self.bytes();
         let is_word = bytes.get(at + 1).is_some_and(|&byte| class(byte) & (LETTER | DIGIT) != 0);

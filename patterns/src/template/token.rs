@@ -29,7 +29,7 @@ static CLASSES: [u8; 256] = {
             b'/' => SLASH,
             b'@' => AT,
             b'_' | b'+' | b'%' | b'~' => JOINER,
-            b'"' | b'\'' | b'`' | b'{' | b'[' | b'=' | b'\\' | 0..0x20 | 0x7f => SYNTAX,
+            b'"' | b'\'' | b'`' | b'{' | b'[' | b'=' | b':' | b'\\' | 0..0x20 | 0x7f => SYNTAX,
             _ => 0,
         };
         byte += 1;
