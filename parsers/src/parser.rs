@@ -32,6 +32,11 @@ impl Parser {
         Parser { assembler: Assembler::new(defaults.clone()), defaults, scratch: Scratch::default(), surveyed: false }
     }
 
+    /// Replaces [`Defaults::reference`] for the lines to come, as time passes.
+    pub fn set_reference(&mut self, nanos: i64) {
+        self.assembler.set_reference(nanos);
+    }
+
     /// Counts lines that are not fed, so that the numbers of those that are stay right.
     pub fn skip_lines(&mut self, count: i64) {
         self.assembler.skip_lines(count);

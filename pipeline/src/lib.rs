@@ -1,8 +1,16 @@
 //! Moves records: from sources and listeners, through the parsers and patterns, into Arrow batches and the store.
 
+mod batch;
+mod encode;
+mod frame;
 mod log;
+mod run;
 pub mod schema;
 pub mod source;
 pub mod store;
 
+pub use batch::BatchBuilder;
+pub use encode::{EncodedFile, ParquetEncoder};
+pub use frame::{RAW_INPUTS, rebuild_raw};
 pub use log::{Content, Log, Origin, Part, PartStats, RecordReader, TextOpener};
+pub use run::{BatchSink, ReadOptions, Run, run};

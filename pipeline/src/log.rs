@@ -69,6 +69,6 @@ pub struct PartStats {
     pub inferred: u64,
     /// The earliest and the latest `ts`.
     pub span: Option<(i64, i64)>,
-    /// Why the part was not read to its end. All that came before the fault was kept.
+    /// Why the part was not read in full. All that came before the fault was kept.
     pub fault: Option<String>,
 }

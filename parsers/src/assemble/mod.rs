@@ -50,6 +50,11 @@ impl Assembler {
         }
     }
 
+    /// Replaces [`Defaults::reference`] for the lines to come.
+    pub fn set_reference(&mut self, nanos: i64) {
+        self.clock.set_reference(nanos);
+    }
+
     /// Goes on from a record at `ts` that was read earlier. Call it before [`survey`](Self::survey).
     pub fn resume_after(&mut self, ts: i64) {
         self.clock.resume_after(ts);

@@ -45,6 +45,10 @@ impl Clock {
         }
     }
 
+    pub(crate) fn set_reference(&mut self, nanos: i64) {
+        self.reference = in_range(nanos);
+    }
+
     /// Goes on as if a record at `nanos` had just been read.
     pub(crate) fn resume_after(&mut self, nanos: i64) {
         self.previous = Some(in_range(nanos));

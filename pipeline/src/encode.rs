@@ -1,0 +1,192 @@
+//! Batches to Parquet files, one UTC day in each.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use anyhow::{Context, Result};
+use arrow::array::{AsArray, RecordBatch, UInt32Array};
+use arrow::compute::{max, min, take_record_batch};
+use arrow::datatypes::TimestampNanosecondType;
+use bytes::Bytes;
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::Offset;
+use parquet::arrow::ArrowWriter;
+use parquet::arrow::arrow_writer::ArrowWriterOptions;
+use parquet::basic::{Compression, Encoding, ZstdLevel};
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::schema::types::ColumnPath;
+
+use crate::schema;
+
+const DAY: i64 = 86_400 * 1_000_000_000;
+const ROW_GROUP_ROWS: usize = 128 << 10;
+const ROW_GROUP_BYTES: usize = 8 << 20;
+/// A writer holds megabytes of buffers, so the rows of further days wait as they are.
+const MOST_WRITERS: usize = 2;
+const MOST_WAITING_BYTES: usize = 32 << 20;
+
+/// A whole Parquet file in memory.
+#[derive(Clone, Debug)]
+pub struct EncodedFile {
+    pub day: Date,
+    pub rows: u64,
+    pub first_ts: i64,
+    pub last_ts: i64,
+    pub bytes: Bytes,
+}
+
+/// Encodes batches of [`schema::stored`] in bounded memory.
+#[derive(Default)]
+pub struct ParquetEncoder {
+    /// The one that was written to last is at the end.
+    writers: Vec<DayWriter>,
+    waiting: BTreeMap<i64, Vec<RecordBatch>>,
+    waiting_bytes: usize,
+}
+
+impl ParquetEncoder {
+    /// A file is closed once it is this large.
+    pub const FULL_FILE_BYTES: usize = 32 << 20;
+
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Takes a batch, and returns the files that it completed.
+    pub fn write(&mut self, batch: &RecordBatch) -> Result<Vec<EncodedFile>> {
+        let mut files = Vec::new();
+        for (day, rows) in split_by_day(batch)? {
+            let has_writer = self.writers.iter().any(|writer| writer.day == day);
+            if has_writer || (self.writers.len() < MOST_WRITERS && !self.waiting.contains_key(&day)) {
+                self.write_day(day, &rows, &mut files)?;
+            } else {
+                self.waiting_bytes += rows.get_array_memory_size();
+                self.waiting.entry(day).or_default().push(rows);
+            }
+        }
+        while self.waiting_bytes > MOST_WAITING_BYTES {
+            let largest = self.waiting.iter().max_by_key(|(_, batches)| memory_size(batches));
+            let Some((&day, _)) = largest else { break };
+            self.write_waiting(day, &mut files)?;
+        }
+        Ok(files)
+    }
+
+    /// The remaining files. The encoder is then empty, and can be used again.
+    pub fn finish(&mut self) -> Result<Vec<EncodedFile>> {
+        let mut files = Vec::new();
+        while let Some(&day) = self.waiting.keys().next() {
+            self.write_waiting(day, &mut files)?;
+        }
+        for writer in self.writers.drain(..) {
+            files.push(writer.finish()?);
+        }
+        Ok(files)
+    }
+
+    fn write_waiting(&mut self, day: i64, files: &mut Vec<EncodedFile>) -> Result<()> {
+        let batches = self.waiting.remove(&day).unwrap_or_default();
+        self.waiting_bytes -= memory_size(&batches);
+        batches.iter().try_for_each(|batch| self.write_day(day, batch, files))
+    }
+
+    fn write_day(&mut self, day: i64, batch: &RecordBatch, files: &mut Vec<EncodedFile>) -> Result<()> {
+        let mut writer = match self.writers.iter().position(|writer| writer.day == day) {
+            Some(at) => self.writers.remove(at),
+            None => DayWriter::new(day)?,
+        };
+        if self.writers.len() == MOST_WRITERS {
+            files.push(self.writers.remove(0).finish()?);
+        }
+        writer.write(batch)?;
+        if writer.parquet.bytes_written() >= Self::FULL_FILE_BYTES {
+            files.push(writer.finish()?);
+        } else {
+            self.writers.push(writer);
+        }
+        Ok(())
+    }
+}
+
+fn memory_size(batches: &[RecordBatch]) -> usize {
+    batches.iter().map(RecordBatch::get_array_memory_size).sum()
+}
+
+fn times(batch: &RecordBatch) -> Result<&arrow::array::TimestampNanosecondArray> {
+    let ts = batch.column_by_name("ts").and_then(|column| column.as_primitive_opt::<TimestampNanosecondType>());
+    ts.context("a batch to be stored has no ts column")
+}
+
+/// The rows of each day, which is counted from 1970.
+fn split_by_day(batch: &RecordBatch) -> Result<Vec<(i64, RecordBatch)>> {
+    let ts = times(batch)?;
+    let Some((first, last)) = min(ts).zip(max(ts)) else { return Ok(Vec::new()) };
+    if first.div_euclid(DAY) == last.div_euclid(DAY) {
+        return Ok(vec![(first.div_euclid(DAY), batch.clone())]);
+    }
+    let mut rows = BTreeMap::<i64, Vec<u32>>::new();
+    for (row, ts) in (0..).zip(ts.values()) {
+        rows.entry(ts.div_euclid(DAY)).or_default().push(row);
+    }
+    rows.into_iter().map(|(day, rows)| Ok((day, take_record_batch(batch, &UInt32Array::from(rows))?))).collect()
+}
+
+struct DayWriter {
+    day: i64,
+    parquet: ArrowWriter<Vec<u8>>,
+    rows: u64,
+    first_ts: i64,
+    last_ts: i64,
+}
+
+impl DayWriter {
+    fn new(day: i64) -> Result<Self> {
+        // Parquet's own types say all that the Arrow schema would.
+        let options = ArrowWriterOptions::new().with_properties(PROPERTIES.clone()).with_skip_arrow_metadata(true);
+        let parquet = ArrowWriter::try_new_with_options(Vec::new(), schema::stored(), options)?;
+        Ok(DayWriter { day, parquet, rows: 0, first_ts: i64::MAX, last_ts: i64::MIN })
+    }
+
+    fn write(&mut self, batch: &RecordBatch) -> Result<()> {
+        let ts = times(batch)?;
+        self.first_ts = self.first_ts.min(min(ts).unwrap_or(i64::MAX));
+        self.last_ts = self.last_ts.max(max(ts).unwrap_or(i64::MIN));
+        self.rows += batch.num_rows() as u64;
+        self.parquet.write(batch)?;
+        if self.parquet.in_progress_size() >= ROW_GROUP_BYTES {
+            self.parquet.flush()?;
+        }
+        Ok(())
+    }
+
+    fn finish(self) -> Result<EncodedFile> {
+        let day = Offset::UTC.to_datetime(Timestamp::from_nanosecond(self.first_ts.into())?).date();
+        let bytes = self.parquet.into_inner()?.into();
+        Ok(EncodedFile { day, rows: self.rows, first_ts: self.first_ts, last_ts: self.last_ts, bytes })
+    }
+}
+
+static PROPERTIES: LazyLock<WriterProperties> = LazyLock::new(|| {
+    let path = |name: &str| ColumnPath::new(name.split('.').map(str::to_owned).collect());
+    let mut properties = WriterProperties::builder()
+        .set_compression(Compression::ZSTD(ZstdLevel::default()))
+        .set_max_row_group_row_count(Some(ROW_GROUP_ROWS))
+        .set_data_page_row_count_limit(ROW_GROUP_ROWS)
+        .set_write_batch_size(4096)
+        .set_statistics_enabled(EnabledStatistics::None);
+    // Queries skip row groups by these.
+    for name in ["ts", "level", "host", "namespace", "pod", "component"] {
+        properties = properties.set_column_statistics_enabled(path(name), EnabledStatistics::Chunk);
+    }
+    for name in ["ts", "line", "seq", "repeats", "frame_clock"] {
+        properties = properties
+            .set_column_dictionary_enabled(path(name), false)
+            .set_column_encoding(path(name), Encoding::DELTA_BINARY_PACKED);
+    }
+    // Free text repeats in parts, which zstd finds and a dictionary does not.
+    for name in ["message", "fields.key_value.value"] {
+        properties = properties.set_column_dictionary_enabled(path(name), false);
+    }
+    properties.build()
+});

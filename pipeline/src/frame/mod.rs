@@ -1,0 +1,58 @@
+//! Stores each text once. A record's frame is its `raw` with the pieces that other columns hold cut out and marked.
+//!
+//! Nothing here knows a format: a piece is cut only where putting it back gives the same bytes. The marks are bytes
+//! that UTF-8 never uses, so the text between them needs no escaping. docs/record.md specifies them, and stores
+//! depend on their values.
+
+mod clock;
+mod cut;
+mod rebuild;
+
+pub(crate) use cut::Cutter;
+pub use rebuild::{RAW_INPUTS, rebuild_raw};
+
+const MESSAGE: u8 = 0xf5;
+const CALLER: u8 = 0xf6;
+const LOGGER: u8 = 0xf7;
+/// Moves to the next field, and stands for its key.
+const KEY: u8 = 0xf8;
+/// The value of the field that was last moved to.
+const VALUE: u8 = 0xf9;
+/// Moves to the next field, and stands for nothing.
+const SKIP: u8 = 0xfa;
+/// The piece that follows is [`escape`]d, once for each of these marks.
+const ESCAPED: u8 = 0xfb;
+/// `hh:mm:ss` of `ts`. Then one byte, the digits of the fraction, and two, little-endian, the minutes to add.
+const CLOCK: u8 = 0xfc;
+/// `hh:mm:ss` of `ts` plus `frame_clock` nanoseconds. Then one byte, the digits of the fraction.
+const OTHER_CLOCK: u8 = 0xfd;
+/// The leading digits of `ts`. Then two bytes, how many stand before and after the point.
+const EPOCH: u8 = 0xfe;
+
+/// The letter after the backslash, for the characters that Go and JSON both escape in the same way.
+#[inline]
+fn escape_letter(byte: u8) -> Option<u8> {
+    match byte {
+        b'"' | b'\\' => Some(byte),
+        b'\n' => Some(b'n'),
+        b'\t' => Some(b't'),
+        b'\r' => Some(b'r'),
+        _ => None,
+    }
+}
+
+/// Appends `text`, escaped `times` times.
+fn escape(mut text: &[u8], times: u32, out: &mut Vec<u8>) {
+    if times > 0 {
+        while let Some((at, letter)) = text.iter().enumerate().find_map(|(at, &byte)| Some((at, escape_letter(byte)?)))
+        {
+            out.extend_from_slice(&text[..at]);
+            escape(&[b'\\', letter], times - 1, out);
+            text = &text[at + 1..];
+        }
+    }
+    out.extend_from_slice(text);
+}
+
+/// Text is escaped once in a quoted value, and again in Docker's envelope.
+const MOST_ESCAPES: u32 = 2;
