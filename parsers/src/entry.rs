@@ -52,6 +52,7 @@ pub fn parse_entries(entries: &[Entry<'_>], defaults: &Defaults, mut take: impl 
 fn envelope_of<'a>(entry: &Entry<'a>) -> Envelope<'a> {
     let &Entry { host, app, pid, namespace, pod, container, stream, .. } = entry;
     let facts = Facts {
+        depth: 1,
         stamp: entry.time.and_then(time::scan::whole).or_else(|| Stamp::from_nanos(entry.instant?)),
         received: entry.received,
         level: entry.level,
@@ -60,5 +61,6 @@ fn envelope_of<'a>(entry: &Entry<'a>) -> Envelope<'a> {
         is_syslog: app.is_some(),
         ..Facts::default()
     };
-    Envelope { writer: Writer { host, app, pid, namespace, pod, container, stream, section: None }, facts, fields: &[] }
+    let writer = Writer { host, app, pid, namespace, pod, container, stream, section: None };
+    Envelope { writer, facts, ..Envelope::default() }
 }

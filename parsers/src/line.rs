@@ -3,7 +3,7 @@
 use memchr::{memchr_iter, memmem};
 
 use crate::body::{self, Body};
-use crate::envelope::{self, Envelope, Piece, WriterId};
+use crate::envelope::{self, Envelope, Layer, Piece, WriterId};
 use crate::paste::{self, Aside};
 use crate::scan::text::{clean, decode, needs_cleaning};
 use crate::scratch::{Context, Scratch};
@@ -92,8 +92,7 @@ impl<'a> Line<'a> {
 
     /// Reads `text`, which was found in `envelope` and may be in further ones.
     pub(crate) fn enveloped(raw: &'a str, mut envelope: Envelope<'a>, text: &'a str, cx: &mut Context<'a>) -> Self {
-        let is_whole = envelope.facts.piece == Piece::Last;
-        let inner = if is_whole { envelope::open_all(text, &mut envelope, cx) } else { None };
+        let inner = envelope::open_all(text, &mut envelope, cx);
         Line::read_inner(raw, envelope, inner.unwrap_or(text), cx)
     }
 
@@ -126,6 +125,13 @@ impl<'a> Line<'a> {
         let second =
             Line { raw: second_raw, text: next, kind: Kind::Body(body::read(next, cx)?), glued: true, ..*self };
         Some([first, second])
+    }
+
+    /// The line with `depth` envelopes opened.
+    pub(crate) fn layer(&self, depth: u8) -> Option<Layer<'a>> {
+        let Envelope { facts, within, .. } = *self.envelope?;
+        let innermost = Layer { depth: facts.depth, writer: self.writer, stamp: facts.stamp, text: self.text, within };
+        std::iter::successors(Some(innermost), |layer| layer.within.copied()).find(|layer| layer.depth == depth)
     }
 
     /// The times that the envelope and the body state.

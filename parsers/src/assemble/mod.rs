@@ -137,20 +137,21 @@ impl Assembler {
     /// Takes a line while it, or an earlier one, is a piece.
     fn take_piece(&mut self, index: usize, out: &mut Records<'_>) {
         let line = out.lines[index];
-        let mut earlier = self.pieces.iter().rposition(|pieces| pieces.writer == line.writer);
+        let mut earlier = self.pieces.iter().rposition(|pieces| pieces.own_layer(&line).is_some());
         if let Some(at) = earlier.filter(|&at| !self.pieces[at].takes(&line, self.defaults.max_record_bytes)) {
             self.finish_pieces(at, out);
             earlier = None;
         }
-        let is_piece = matches!(line.kind, Kind::Piece);
         let mut pieces = match (earlier, line.envelope) {
             (Some(at), _) => self.pieces.remove(at),
-            (None, Some(envelope)) if is_piece => Pieces::new(line.writer, envelope, self.place),
+            (None, Some(envelope)) if matches!(line.kind, Kind::Piece) => {
+                Pieces::new(line.writer, envelope, self.place)
+            }
             (None, _) => return self.take_line(index, self.place, out),
         };
-        pieces.push(&line, self.tick);
+        let unfinished = pieces.push(&line, self.tick);
         self.pieces.push(pieces);
-        if !is_piece {
+        if !unfinished {
             self.finish_pieces(self.pieces.len() - 1, out);
         }
     }

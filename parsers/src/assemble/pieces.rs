@@ -1,7 +1,7 @@
 //! A line that a container runtime cut into pieces.
 
 use super::records::Place;
-use crate::envelope::{Envelope, OwnedEnvelope, Piece, WriterId};
+use crate::envelope::{Envelope, Layer, OwnedEnvelope, Piece, WriterId};
 use crate::line::{Kind, Line};
 use crate::scan::text::append_mended;
 use crate::scratch::Context;
@@ -26,25 +26,35 @@ impl Pieces {
         Pieces { writer, place, grew: 0, envelope, raw: String::new(), text: String::new(), escaped: false }
     }
 
-    /// Whether `line`, of the same writer, is the next piece.
-    pub(super) fn takes(&self, line: &Line<'_>, max_bytes: usize) -> bool {
-        let facts = &self.envelope.facts;
-        let belongs = facts.piece == Piece::Continued || facts.stamp == line.stamps().0;
-        belongs && self.raw.len() + line.raw.len() < max_bytes
+    /// What `line` holds for this writer, if it is this writer's.
+    pub(super) fn own_layer<'a>(&self, line: &Line<'a>) -> Option<Layer<'a>> {
+        line.layer(self.envelope.facts.depth).filter(|layer| layer.writer == self.writer)
     }
 
-    pub(super) fn push(&mut self, line: &Line<'_>, tick: u64) {
+    /// Whether `line`, which is this writer's, is the next piece.
+    pub(super) fn takes(&self, line: &Line<'_>, max_bytes: usize) -> bool {
+        let facts = &self.envelope.facts;
+        let same_time = || self.own_layer(line).is_some_and(|layer| layer.stamp == facts.stamp);
+        (facts.piece == Piece::Continued || same_time()) && self.raw.len() + line.raw.len() < max_bytes
+    }
+
+    /// Adds `line`, and tells whether more is to come.
+    pub(super) fn push(&mut self, line: &Line<'_>, tick: u64) -> bool {
+        let text = self.own_layer(line).map_or(line.text, |layer| layer.text);
         if !self.raw.is_empty() {
             self.raw.push('\n');
         }
         self.raw.push_str(line.raw);
         if self.escaped && line.escaped {
-            append_mended(&mut self.text, line.text);
+            append_mended(&mut self.text, text);
         } else {
-            self.text.push_str(line.text);
+            self.text.push_str(text);
         }
-        self.envelope.facts.piece = line.envelope.map_or(Piece::Last, |envelope| envelope.facts.piece);
+        let facts = &mut self.envelope.facts;
+        let innermost = line.envelope.filter(|envelope| envelope.facts.depth == facts.depth);
+        facts.piece = innermost.map_or(Piece::Last, |envelope| envelope.facts.piece);
         (self.escaped, self.grew) = (line.escaped, tick);
+        facts.piece != Piece::Last
     }
 
     pub(super) fn whole_line<'a>(&self, cx: &mut Context<'a>) -> Line<'a> {

@@ -173,7 +173,7 @@ fn record<'a>(
         reading,
         ..Record::text(head.time.nanos, raw)
     };
-    if let Some(Envelope { writer, facts, fields }) = envelope {
+    if let Some(Envelope { writer, facts, fields, .. }) = envelope {
         if facts.is_syslog && body.format == "text" {
             record.format = "syslog";
         }

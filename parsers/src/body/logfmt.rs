@@ -19,8 +19,8 @@ pub(super) fn collect_pairs<'a>(mut text: &'a str, cx: &mut Context<'a>) -> Opti
     while !text.is_empty() {
         let (key, rest) = split_while(text, |byte| byte > b' ' && byte != b'=' && byte != b'"');
         // A colon ends the file name that grep puts first.
-        let rest =
-            rest.strip_prefix('=').filter(|_| !key.is_empty() && !(cx.fields.is_empty() && key.contains(':')))?;
+        let is_file_name = cx.fields.is_empty() && key.contains(':');
+        let rest = rest.strip_prefix('=').filter(|_| !key.is_empty() && !is_file_name)?;
         let (value, rest) = match rest.strip_prefix('"') {
             // A line that was cut off ends within its last value.
             Some(open) => quoted::split(rest, cx).unwrap_or_else(|| (quoted::unescape(open, cx), "")),

@@ -30,19 +30,20 @@ const OPENERS: [Opener; 7] = [
 ];
 
 /// No real line has more envelopes; the bound keeps a line of nothing but headers linear.
-const MOST_ENVELOPES: usize = 8;
+const MOST_ENVELOPES: u8 = 8;
 
 /// Takes every envelope off `text`, or up to one that holds only a piece of a line. `None` if there was none.
 pub(crate) fn open_all<'a>(text: &'a str, envelope: &mut Envelope<'a>, cx: &mut Context<'a>) -> Option<&'a str> {
     let mut inner = None;
-    for _ in 0..MOST_ENVELOPES {
-        match OPENERS.iter().find_map(|open| open(inner.unwrap_or(text), envelope, cx)) {
-            Some(opened) => inner = Some(opened),
-            None => break,
+    while envelope.facts.depth < MOST_ENVELOPES && envelope.facts.piece == Piece::Last {
+        let (text, Envelope { writer, facts, within, .. }) = (inner.unwrap_or(text), *envelope);
+        let Some(opened) = OPENERS.iter().find_map(|open| open(text, envelope, cx)) else { break };
+        if facts.depth > 0 {
+            let layer = Layer { depth: facts.depth, writer: writer.id(), stamp: facts.stamp, text, within };
+            envelope.within = Some(cx.keep(layer));
         }
-        if envelope.facts.piece != Piece::Last {
-            break;
-        }
+        envelope.facts.depth += 1;
+        inner = Some(opened);
     }
     inner
 }
@@ -53,6 +54,19 @@ pub(crate) struct Envelope<'a> {
     pub(crate) writer: Writer<&'a str>,
     pub(crate) facts: Facts,
     pub(crate) fields: &'a [Field<'a>],
+    /// The line as it was before its innermost envelope was opened, if it had several.
+    pub(crate) within: Option<&'a Layer<'a>>,
+}
+
+/// A line with some of its envelopes opened. The last piece of a long line is such a layer's text, even if that
+/// happens to begin as another envelope does.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Layer<'a> {
+    pub(crate) depth: u8,
+    pub(crate) writer: WriterId,
+    pub(crate) stamp: Option<Stamp>,
+    pub(crate) text: &'a str,
+    pub(crate) within: Option<&'a Layer<'a>>,
 }
 
 /// Who wrote a line. Only lines of one writer can be one record.
@@ -70,6 +84,8 @@ pub(crate) struct Writer<S> {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Facts {
+    /// How many envelopes have been opened.
+    pub(crate) depth: u8,
     pub(crate) stamp: Option<Stamp>,
     /// When a collector read the line, which may be long after it was written.
     pub(crate) received: Option<i64>,
@@ -155,6 +171,7 @@ impl OwnedEnvelope {
         for (key, value) in &self.fields {
             cx.push_field(cx.concat(&[key]), cx.concat(&[value]));
         }
-        Envelope { writer: self.writer.map(|name| cx.concat(&[name])), facts: self.facts, fields: cx.take_fields() }
+        let writer = self.writer.map(|name| cx.concat(&[name]));
+        Envelope { writer, facts: self.facts, fields: cx.take_fields(), within: None }
     }
 }

@@ -37,6 +37,10 @@ pub(super) fn open<'a>(text: &'a str, envelope: &mut Envelope<'a>, cx: &mut Cont
     envelope.facts.level = level.or(envelope.facts.level);
     envelope.facts.is_syslog = true;
     envelope.facts.header_width = text[..text.len() - inner.len()].chars().count();
+    let mut inner = inner;
+    if matches!(stamp, Some(Stamp::Local(Local { year: Some(_), .. }))) {
+        (envelope.facts.level, inner) = severity_word(inner).unwrap_or((envelope.facts.level, inner));
+    }
     let (repeats, inner) = repeated(inner).map_or((None, inner), |(count, inner)| (Some(count), inner));
     envelope.facts.repeats = repeats;
     Some(decode_controls(inner, cx))
@@ -125,6 +129,14 @@ fn host_alone(text: &str) -> (Sender<'_>, &str) {
         }
         _ => (Sender::default(), text),
     }
+}
+
+/// StarlingX, whose times have a year but no zone, writes the severity after the header: `kubelet[7]: info text`.
+fn severity_word(text: &str) -> Option<(Option<Level>, &str)> {
+    const SEVERITIES: [&str; 8] = ["emerg", "alert", "crit", "err", "warning", "notice", "info", "debug"];
+    let (word, rest) = split_word(text);
+    let severity = SEVERITIES.iter().position(|name| *name == word)?;
+    Some((Level::from_syslog(severity as u8), after_space(rest)?))
 }
 
 /// `message repeated 4 times: [ text]`, or the older `last message repeated 4 times`, which has no text of its own.

@@ -43,5 +43,8 @@ fn foreign(name: &str) -> Option<u8> {
 /// Whether `word` could be a month's name in a language that [`number`] does not know.
 pub(crate) fn could_be_name(word: &str) -> bool {
     let letters = word.strip_suffix('.').unwrap_or(word);
-    (3..=24).contains(&letters.len()) && letters.bytes().all(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii())
+    (3..=24).contains(&letters.len())
+        && letters
+            .bytes()
+            .all(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii() || (byte == b'.' && !word.is_ascii()))
 }
