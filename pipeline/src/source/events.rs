@@ -22,7 +22,7 @@ const LAST_SEEN: [&str; 7] = [
     "/metadata/creationTimestamp",
 ];
 
-const FIELDS: [(&str, &[&str]); 8] = [
+const FIELDS: [(&str, &[&str]); 9] = [
     ("reason", &["/reason"]),
     ("type", &["/type"]),
     ("kind", &["/involvedObject/kind", "/regarding/kind"]),
@@ -31,6 +31,7 @@ const FIELDS: [(&str, &[&str]); 8] = [
     ("action", &["/action"]),
     ("firstTimestamp", &["/firstTimestamp", "/deprecatedFirstTimestamp", "/eventTime"]),
     ("reportingInstance", &["/reportingInstance"]),
+    ("uid", &["/metadata/uid"]),
 ];
 
 pub(super) struct Event<'a>(&'a Value);

@@ -5,19 +5,10 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
-use super::commit::{Commit, WriterState};
+use super::commit::{Commit, Label, WriterState};
 use super::write::Write;
-use super::{Digest, Receipt, Snapshot, Store, layout};
-
-/// A complete Parquet file with records of one day in UTC.
-#[derive(Clone, Debug)]
-pub struct EncodedFile {
-    pub day: jiff::civil::Date,
-    pub rows: u64,
-    pub first_ts: i64,
-    pub last_ts: i64,
-    pub bytes: bytes::Bytes,
-}
+use super::{Digest, Snapshot, Store, layout};
+use crate::EncodedFile;
 
 /// Records, and all that says where they came from, to enter the store together or not at all.
 #[derive(Clone, Debug)]
@@ -27,8 +18,6 @@ pub struct Append {
     catalogue: String,
     /// They are stored under the extension `.unmerged`, until a merge makes `.parquet` files of them.
     pub files: Vec<EncodedFile>,
-    /// The chunks that the records came in; see [`Snapshot::receipts`]. The store does not look for repeats.
-    pub receipts: Vec<Receipt>,
     /// How far each followed file was read, in any form and under any key; see [`Snapshot::positions`].
     /// A key that is not given keeps its value, and `Null` removes one.
     pub positions: BTreeMap<String, Value>,
@@ -45,7 +34,6 @@ impl Append {
             writer: writer.into(),
             catalogue: catalogue.into(),
             files: Vec::new(),
-            receipts: Vec::new(),
             positions: BTreeMap::new(),
             state: None,
         }
@@ -63,17 +51,11 @@ impl Store {
     /// succeeds, and before any other of that writer: it then counts exactly once.
     pub async fn append(&self, append: &Append) -> Result<()> {
         let mut write = Write::begin(self);
-        for file in &append.files {
-            let written = write.put(file.clone(), layout::UNMERGED, &append.catalogue).await;
-            write.or_discard(written).await?;
-        }
+        let label = Label { catalogue: append.catalogue.clone(), events: false };
+        write.put_all(append.files.clone(), layout::UNMERGED, &label).await?;
         let change =
             WriterState { append: append.id, state: append.state.clone(), positions: append.positions.clone() };
-        let commit = Commit {
-            receipts: append.receipts.clone(),
-            writers: BTreeMap::from([(append.writer.clone(), change)]),
-            ..Commit::new()
-        };
+        let commit = Commit { writers: BTreeMap::from([(append.writer.clone(), change)]), ..Commit::new() };
         let is_committed = write.commit(commit, |snapshot| !append.is_in(snapshot)).await?;
         ensure!(
             is_committed || append.is_in(&self.snapshot().await?),

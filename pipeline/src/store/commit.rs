@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::Digest;
 use super::layout::{self, FORMAT};
+use super::source::Source;
 
 /// A Parquet file with the columns of [`crate::schema::stored`] and records of one day in UTC.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,6 +24,9 @@ pub struct DataFile {
     pub last_ts: i64,
     /// The fingerprint of the catalogue that tagged the records.
     pub catalogue: String,
+    /// It holds the records of lists of Events, and no others.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) events: bool,
     pub(super) digest: Digest,
 }
 
@@ -36,14 +40,17 @@ impl DataFile {
     pub fn is_unmerged(&self) -> bool {
         self.path.ends_with(layout::UNMERGED)
     }
+
+    pub(super) fn label(&self) -> Label {
+        Label { catalogue: self.catalogue.clone(), events: self.events }
+    }
 }
 
-/// Says that a chunk's records are in the store.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Receipt {
-    pub id: Digest,
-    /// When the store may forget it, in nanoseconds since 1970.
-    pub expires: i64,
+/// What all rows of a file have in common. Only files with the same label are merged.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Label {
+    pub(super) catalogue: String,
+    pub(super) events: bool,
 }
 
 /// What a long-running writer keeps in the log. In a commit, it is the change to that.
@@ -75,8 +82,15 @@ pub(super) struct Commit {
     /// Files that no commit listed and that none may list from now on, each with the time of that decision.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(super) abandon: BTreeMap<String, i64>,
+    /// By id. Each takes the place of what was known of it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) sources: BTreeMap<String, Arc<Source>>,
+    /// The ids of sources whose records have long been pruned.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(super) receipts: Vec<Receipt>,
+    pub(super) forget: Vec<String>,
+    /// Hashes of the metadata of inputs that the store has all of, each with the time at which that was so.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) stamps: BTreeMap<Digest, i64>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(super) writers: BTreeMap<String, WriterState>,
 }
@@ -91,7 +105,9 @@ impl Commit {
             retire: BTreeMap::new(),
             deleted: Vec::new(),
             abandon: BTreeMap::new(),
-            receipts: Vec::new(),
+            sources: BTreeMap::new(),
+            forget: Vec::new(),
+            stamps: BTreeMap::new(),
             writers: BTreeMap::new(),
         }
     }

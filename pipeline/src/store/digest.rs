@@ -1,4 +1,4 @@
-//! The hash that the store uses for files, texts and receipts.
+//! The hash that the store uses for files and texts.
 
 use std::fmt;
 
@@ -6,10 +6,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 /// 128 bits of XXH3, written as 32 hex digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Digest(pub u128);
+pub(super) struct Digest(pub(super) u128);
 
 impl Digest {
-    pub fn of(bytes: &[u8]) -> Digest {
+    pub(super) fn of(bytes: &[u8]) -> Digest {
         Digest(xxhash_rust::xxh3::xxh3_128(bytes))
     }
 

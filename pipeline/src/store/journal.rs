@@ -77,6 +77,11 @@ impl Journal {
         bail!("cannot commit to {}: other writers always came first", self.place)
     }
 
+    #[cfg(test)]
+    pub(super) async fn sleep_for_an_hour(&self) {
+        self.head.lock().await.seen -= super::HOUR;
+    }
+
     /// Makes sure that a commit which was held up for minutes took a new number, not that of a deleted commit.
     async fn check_not_overtaken(&self, version: u64) -> Result<()> {
         let entries = list(&self.place).await?;

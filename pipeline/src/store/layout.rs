@@ -13,9 +13,10 @@ pub(super) const FORMAT: u32 = 1;
 pub(super) const LOG: &str = "_log";
 pub(crate) const MARKER: &str = "_log/logweir.json";
 
+pub(super) const DAY_PREFIX: &str = "day=";
 pub(super) const MERGED: &str = ".parquet";
 pub(super) const UNMERGED: &str = ".unmerged";
-pub(super) const RETIRED: &str = ".retired";
+const RETIRED: &str = ".retired";
 
 /// A numbered file in the log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,21 +51,36 @@ impl LogEntry {
 
 /// A path that no other data file has or will have. Those of one day sort by when they were written.
 pub(super) fn new_data_path(day: Date, extension: &str) -> String {
-    format!("day={day}/{}{extension}", uuid::Uuid::now_v7().simple())
+    format!("{DAY_PREFIX}{day}/{}{extension}", uuid::Uuid::now_v7().simple())
 }
 
-/// Whether `path` has the form that [`new_data_path`] or [`retired_path`] give. Nothing else is read or deleted.
+pub(super) fn day_of(path: &str) -> &str {
+    path.split_once('/').map_or(path, |(day, _)| day)
+}
+
+/// When a data file was written: a UUID of version 7 begins with the milliseconds since 1970.
+pub(super) fn written_at(path: &str) -> i64 {
+    let milliseconds = path.split_once('/').and_then(|(_, name)| i64::from_str_radix(name.get(..12)?, 16).ok());
+    milliseconds.unwrap_or(0).saturating_mul(1_000_000)
+}
+
+/// Whether `path` has the form that [`new_data_path`] gives. Nothing else is read or deleted.
 pub(super) fn is_data_path(path: &str) -> bool {
-    let Some((day, name)) = path.strip_prefix("day=").and_then(|rest| rest.split_once('/')) else { return false };
+    let Some((day, name)) = path.strip_prefix(DAY_PREFIX).and_then(|rest| rest.split_once('/')) else { return false };
     let Some((id, extension)) = name.split_at_checked(32) else { return false };
     day.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')
         && id.bytes().all(|byte| byte.is_ascii_hexdigit())
-        && [MERGED, UNMERGED, RETIRED].contains(&extension)
+        && [MERGED, UNMERGED].contains(&extension)
 }
 
 /// The name under which a replaced `.parquet` file waits for running queries, out of sight of plain readers.
 pub(super) fn retired_path(path: &str) -> Option<String> {
     Some(format!("{}{RETIRED}", path.strip_suffix(MERGED)?))
+}
+
+/// The name by which the log knows a file: the reverse of [`retired_path`].
+pub(super) fn listed_path(path: &str) -> String {
+    path.strip_suffix(RETIRED).map_or_else(|| path.to_owned(), |stem| format!("{stem}{MERGED}"))
 }
 
 #[derive(Serialize, Deserialize)]

@@ -7,27 +7,48 @@
 mod append;
 mod commit;
 mod digest;
+mod ingest;
 mod journal;
 mod layout;
+mod merge;
 mod place;
+mod prune;
 mod reader;
+mod remote;
+mod retag;
+mod rows;
 mod s3;
+mod shard;
 mod snapshot;
+mod source;
+mod sweep;
+#[cfg(test)]
+mod tests;
+mod verify;
 mod write;
 
+use std::collections::BTreeSet;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::atomic::AtomicI64;
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result};
 use object_store::ObjectStore;
 use url::Url;
 
-pub use append::{Append, EncodedFile};
-pub use commit::{DataFile, Receipt};
-pub use digest::Digest;
+pub use append::Append;
+pub use commit::DataFile;
+pub use ingest::IngestSummary;
 pub(crate) use layout::MARKER;
+pub use merge::{Merge, Rewritten};
+pub use prune::Retention;
+pub use remote::{Intake, discover};
+pub use rows::Damage;
+pub use shard::Shard;
 pub use snapshot::Snapshot;
+pub use verify::{Amount, Verification};
 
+use digest::Digest;
 use journal::Journal;
 use place::{Place, Presence};
 
@@ -45,6 +66,10 @@ struct Shared {
     journal: Journal,
     /// Cloned by everything that reads or writes data files, so that a sweep can tell when nothing does.
     presence: Arc<Presence>,
+    /// When this process last swept the store.
+    swept: AtomicI64,
+    /// The files that a merge found damaged, which later merges leave alone.
+    damaged: Mutex<BTreeSet<String>>,
 }
 
 impl Store {
@@ -79,7 +104,8 @@ impl Store {
         // Before the log is read: from here on no sweep takes the files that the log will name.
         let presence = Arc::new(Presence::announce(&place, layout::MARKER));
         let journal = Journal::open(place.clone()).await?;
-        Ok(Store { shared: Arc::new(Shared { place, journal, presence }) })
+        let shared = Shared { place, journal, presence, swept: AtomicI64::new(0), damaged: Mutex::default() };
+        Ok(Store { shared: Arc::new(shared) })
     }
 
     /// The store as of the newest commit. Take one for each query: it costs one look-up when nothing has changed.

@@ -27,6 +27,8 @@ pub(super) struct Place {
     /// As the user gave it.
     name: String,
     kind: Kind,
+    #[cfg(test)]
+    pub(super) faults: Arc<super::tests::Faults>,
 }
 
 enum Kind {
@@ -47,7 +49,6 @@ pub(super) enum Created {
 
 pub(super) struct Listed {
     pub(super) path: String,
-    pub(super) bytes: u64,
     pub(super) modified: i64,
 }
 
@@ -61,7 +62,12 @@ impl Place {
                 Kind::Folder { path, syncs: true }
             }
         };
-        Ok(Place { name, kind })
+        Ok(Place {
+            name,
+            kind,
+            #[cfg(test)]
+            faults: Arc::default(),
+        })
     }
 
     pub(super) fn without_syncing(mut self) -> Place {
@@ -142,7 +148,6 @@ impl Place {
                 Kind::S3(bucket) => {
                     let listed = bucket.list(Some(&Key::parse(folder)?)).map_ok(|object| Listed {
                         path: object.location.to_string(),
-                        bytes: object.size,
                         modified: object.last_modified.timestamp_nanos_opt().unwrap_or(i64::MAX),
                     });
                     Ok(listed.try_collect().await?)
@@ -207,6 +212,8 @@ impl Place {
     }
 
     async fn step<T>(&self, verb: &str, path: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
+        #[cfg(test)]
+        let work = self.faults.around(verb, work);
         work.await.with_context(|| format!("cannot {verb} {}", self.name_of(path)))
     }
 }
@@ -242,7 +249,6 @@ fn list_folder(root: &Path, start: &Path) -> io::Result<Vec<Listed>> {
         let modified = jiff::Timestamp::try_from(metadata.modified()?).map_err(io::Error::other)?;
         files.push(Listed {
             path: parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"),
-            bytes: metadata.len(),
             modified: i64::try_from(modified.as_nanosecond()).unwrap_or(i64::MAX),
         });
     }

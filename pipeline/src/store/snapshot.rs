@@ -6,10 +6,15 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::commit::{Commit, WriterState};
-use super::{DAY, DataFile, Digest, Receipt};
+use super::source::Source;
+use super::{DAY, DataFile, Digest, now};
+use crate::source::SourceSummary;
 
 /// How long the log remembers an abandoned file. No writer commits a file that is half as old.
 pub(super) const ABANDONED_MEMORY: i64 = 30 * DAY;
+
+/// How long a stamp saves its input from being read. After that, the input is read once more and stamped again.
+const STAMP_LIFE: i64 = 90 * DAY;
 
 /// The store at one version. It never changes, and is cheap to clone.
 #[derive(Clone, Debug, Default)]
@@ -24,8 +29,8 @@ pub(super) struct State {
     pub(super) files: BTreeMap<String, Arc<DataFile>>,
     pub(super) retired: BTreeMap<String, i64>,
     pub(super) abandoned: BTreeMap<String, i64>,
-    /// As expiry and id, so that the expired ones come first.
-    receipts: BTreeSet<(i64, Digest)>,
+    pub(super) sources: BTreeMap<String, Arc<Source>>,
+    stamps: BTreeMap<Digest, i64>,
     pub(super) writers: BTreeMap<String, WriterState>,
 }
 
@@ -45,9 +50,10 @@ impl Snapshot {
         self.files().map(|file| file.catalogue.as_str()).collect()
     }
 
-    /// The receipts of all writers that had not expired at the newest commit, soonest to expire first.
-    pub fn receipts(&self) -> impl Iterator<Item = Receipt> {
-        self.state.receipts.iter().map(|&(expires, id)| Receipt { id, expires })
+    /// What `ingest` has read, but for the sources whose records have all been pruned.
+    pub fn sources(&self) -> impl Iterator<Item = &SourceSummary> {
+        let first_ts = self.first_ts();
+        self.state.sources.values().filter(move |source| !source.ends_before(first_ts)).map(|source| &source.summary)
     }
 
     /// The last [`Append::state`](super::Append::state) that `writer` set.
@@ -59,6 +65,26 @@ impl Snapshot {
     pub fn positions(&self, writer: &str) -> impl Iterator<Item = (&str, &Value)> {
         let positions = self.state.writers.get(writer).into_iter().flat_map(|writer| &writer.positions);
         positions.map(|(key, position)| (key.as_str(), position))
+    }
+
+    /// The earliest `ts` in the store, or the end of time.
+    pub(super) fn first_ts(&self) -> i64 {
+        self.files().map(|file| file.first_ts).min().unwrap_or(i64::MAX)
+    }
+
+    /// The files that may hold records of `source`.
+    pub(super) fn files_of(&self, source: &Source) -> impl Iterator<Item = &DataFile> {
+        let span = source.summary.first_ts.zip(source.summary.last_ts);
+        self.files().filter(move |file| span.is_some_and(|(first, last)| file.overlaps(first, last)))
+    }
+
+    pub(super) fn stamps(&self) -> BTreeSet<Digest> {
+        self.fresh_stamps().map(|(stamp, _)| stamp).collect()
+    }
+
+    fn fresh_stamps(&self) -> impl Iterator<Item = (Digest, i64)> {
+        let oldest = now() - STAMP_LIFE;
+        self.state.stamps.iter().map(|(&stamp, &time)| (stamp, time)).filter(move |&(_, time)| time > oldest)
     }
 
     /// Moves on to `version`. Clones of this snapshot stay as they are.
@@ -75,10 +101,11 @@ impl Snapshot {
         }
         state.abandoned.extend(commit.abandon);
         state.abandoned.retain(|_, time| commit.time.saturating_sub(*time) < ABANDONED_MEMORY);
-        state.receipts.extend(commit.receipts.iter().map(|receipt| (receipt.expires, receipt.id)));
-        while state.receipts.first().is_some_and(|&(expires, _)| expires < commit.time) {
-            state.receipts.pop_first();
+        state.sources.extend(commit.sources);
+        for id in &commit.forget {
+            state.sources.remove(id);
         }
+        state.stamps.extend(commit.stamps);
         for (name, change) in commit.writers {
             state.update_writer(name, change);
         }
@@ -89,7 +116,8 @@ impl Snapshot {
             add: self.state.files.values().cloned().collect(),
             retire: self.state.retired.clone(),
             abandon: self.state.abandoned.clone(),
-            receipts: self.receipts().collect(),
+            sources: self.state.sources.clone(),
+            stamps: self.fresh_stamps().collect(),
             writers: self.state.writers.clone(),
             ..Commit::new()
         }

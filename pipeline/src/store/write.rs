@@ -1,13 +1,19 @@
 //! New files on their way into the store.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
+use futures::{Stream, StreamExt, future, stream};
 
-use super::commit::Commit;
+use super::commit::{Commit, Label};
 use super::place::Presence;
 use super::snapshot::ABANDONED_MEMORY;
-use super::{DataFile, Digest, EncodedFile, Snapshot, Store, layout, now};
+use super::{Amount, DataFile, Digest, Rewritten, Snapshot, Store, layout, now};
+use crate::EncodedFile;
+
+/// Files written at once, so that one's sync or upload does not hold up the next.
+const WRITES: usize = 4;
 
 /// Files that are in place and that no commit lists yet. If it is dropped, a later sweep clears them away.
 pub(super) struct Write {
@@ -22,19 +28,31 @@ impl Write {
         Write { store: store.clone(), began: now(), files: Vec::new(), _presence: store.shared.presence.clone() }
     }
 
-    pub(super) async fn put(&mut self, file: EncodedFile, extension: &str, catalogue: &str) -> Result<()> {
-        let listed = Arc::new(DataFile {
-            path: layout::new_data_path(file.day, extension),
-            bytes: file.bytes.len() as u64,
-            rows: file.rows as u64,
-            first_ts: file.first_ts,
-            last_ts: file.last_ts,
-            catalogue: catalogue.to_owned(),
-            digest: Digest::of(&file.bytes),
+    /// After an error, all files of this write have been given up.
+    pub(super) async fn put_all(&mut self, files: Vec<EncodedFile>, extension: &str, label: &Label) -> Result<()> {
+        self.put_stream(stream::iter(files), extension, label).await
+    }
+
+    /// As [`Write::put_all`], for files that are still being made.
+    pub(super) async fn put_stream(
+        &mut self,
+        files: impl Stream<Item = EncodedFile> + Send,
+        extension: &str,
+        label: &Label,
+    ) -> Result<()> {
+        let (place, listed) = (self.store.place(), &mut self.files);
+        let has_failed = &AtomicBool::new(false);
+        // The writes under way are waited for even after one has failed, or they could land after the clean-up.
+        let writes = files.take_while(|_| future::ready(!has_failed.load(Ordering::Relaxed))).map(|file| {
+            let entry = Arc::new(describe(&file, extension, label));
+            listed.push(entry.clone());
+            async move {
+                let created = place.create(&entry.path, file.bytes).await;
+                created.map(drop).inspect_err(|_| has_failed.store(true, Ordering::Relaxed))
+            }
         });
-        // Noted first, since a write that fails may leave the file all the same.
-        self.files.push(listed.clone());
-        self.store.place().create(&listed.path, file.bytes).await.map(drop)
+        let outcomes: Vec<_> = writes.buffer_unordered(WRITES).boxed().collect().await;
+        self.or_discard(outcomes.into_iter().collect()).await
     }
 
     /// Passes on `result`, after giving up the files if it is an error.
@@ -68,5 +86,34 @@ impl Write {
             self.discard().await;
         }
         Ok(is_committed)
+    }
+
+    /// Commits the files in place of `old`, unless another writer has taken one of those, and adds that to `outcome`.
+    pub(super) async fn replace(self, old: &[DataFile], outcome: &mut Rewritten) -> Result<()> {
+        let (store, after) = (self.store.clone(), self.amount());
+        let commit = Commit { retire: old.iter().map(|file| (file.path.clone(), now())).collect(), ..Commit::new() };
+        if !old.is_empty() && self.commit(commit, |_| true).await? {
+            outcome.before += Amount::of(old);
+            outcome.after += after;
+            store.put_away(old.iter().map(|file| file.path.clone()).collect()).await?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn amount(&self) -> Amount {
+        Amount::of(self.files.iter().map(Arc::as_ref))
+    }
+}
+
+fn describe(file: &EncodedFile, extension: &str, label: &Label) -> DataFile {
+    DataFile {
+        path: layout::new_data_path(file.day, extension),
+        bytes: file.bytes.len() as u64,
+        rows: file.rows,
+        first_ts: file.first_ts,
+        last_ts: file.last_ts,
+        catalogue: label.catalogue.clone(),
+        events: label.events,
+        digest: Digest::of(&file.bytes),
     }
 }

@@ -1,0 +1,151 @@
+//! Decides for each part whether it is new, has grown, or is in the store already.
+
+use std::cmp::Reverse;
+use std::os::unix::fs::MetadataExt;
+use std::sync::Arc;
+
+use anyhow::Result;
+use foldhash::HashSet;
+use rayon::prelude::*;
+
+use super::compare::{Comparison, Index, Match, writer_of};
+use super::older_copy;
+use super::seam::Seam;
+use crate::store::source::{Mark, Source};
+use crate::store::{Digest, SECOND, Snapshot, Store, now, rows};
+use crate::{Content, Part, ReadOptions, source};
+
+/// A smaller text is hashed in less time than its stamp would be worth.
+const STAMPED_BYTES: u64 = 1 << 20;
+
+pub(super) struct Plan {
+    /// With the id that it has in the store.
+    pub(super) part: Part,
+    pub(super) verdict: Verdict,
+    /// To be remembered if the part turns out to be large and without fault.
+    stamp: Option<Digest>,
+}
+
+pub(super) enum Verdict {
+    New,
+    Grown { source: Arc<Source>, after: Mark, seam: Seam },
+    Known { bytes: u64, fault: Option<String>, update: Option<Box<Source>> },
+}
+
+impl Plan {
+    pub(super) fn stamp(&self, bytes: u64, fault: Option<&String>) -> Option<Digest> {
+        self.stamp.filter(|_| bytes >= STAMPED_BYTES && fault.is_none())
+    }
+}
+
+/// One plan for each of `parts`.
+pub(super) async fn plan(
+    store: &Store,
+    snapshot: &Snapshot,
+    parts: Vec<Part>,
+    options: &ReadOptions,
+) -> Result<Vec<Plan>> {
+    let (mut plans, mut comparisons): (Vec<_>, Vec<_>) = {
+        let (snapshot, options) = (snapshot.clone(), options.clone());
+        rows::blocking(move || compare_all(&snapshot, parts, &options)).await?
+    };
+    for (plan, comparison) in plans.iter_mut().zip(&mut comparisons) {
+        let is_settled = comparison.matches.iter().any(|found| found.seam.is_none());
+        let Some(shorter) = comparison.shorter.take().filter(|_| !is_settled) else { continue };
+        if let Some(source) = older_copy::original(store, snapshot, &plan.part, &shorter, options).await? {
+            comparison.matches.push(Match { source, mark: shorter.end, seam: None });
+        }
+    }
+    settle(&mut plans, comparisons);
+    name_new_sources(&mut plans, snapshot);
+    Ok(plans)
+}
+
+fn compare_all(snapshot: &Snapshot, parts: Vec<Part>, options: &ReadOptions) -> Result<(Vec<Plan>, Vec<Comparison>)> {
+    let (index, stamps) = (Index::of(snapshot), snapshot.stamps());
+    let compare = |part: Part| {
+        let stamp = stamp(&part);
+        let is_known = match part.content {
+            Content::Text(_) => stamp.is_some_and(|stamp| stamps.contains(&stamp)),
+            // The id of a list is a hash of all of it.
+            Content::Records(_) => {
+                snapshot.state.sources.get(&part.origin.id).is_some_and(|list| list.summary.fault.is_none())
+            }
+        };
+        let comparison = match &part.content {
+            Content::Text(open) if !is_known => {
+                index.compare(&part.origin, open, &options.defaults(part.origin.modified))
+            }
+            _ => Comparison::default(),
+        };
+        let verdict = if is_known { Verdict::Known { bytes: 0, fault: None, update: None } } else { Verdict::New };
+        (Plan { part, verdict, stamp }, comparison)
+    };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads).build()?;
+    Ok(pool.install(|| parts.into_par_iter().map(compare).unzip()))
+}
+
+/// Stands for the content of a local file that has been at rest, so that an unchanged file is not even opened.
+fn stamp(part: &Part) -> Option<Digest> {
+    let file = std::fs::metadata(&part.origin.name).ok().filter(|file| file.is_file())?;
+    let time = |seconds: i64, nanoseconds| seconds.saturating_mul(SECOND).saturating_add(nanoseconds);
+    let (modified, changed) = (time(file.mtime(), file.mtime_nsec()), time(file.ctime(), file.ctime_nsec()));
+    // A file's times can be too coarse to show a change that follows closely on another.
+    let is_at_rest = modified == part.origin.modified && now().saturating_sub(changed) > 2 * SECOND;
+    let identity = (&part.origin.id, part.first_line, file.dev(), file.ino(), file.len(), modified, changed);
+    serde_json::to_vec(&identity).ok().filter(|_| is_at_rest).map(|identity| Digest::of(&identity))
+}
+
+/// Gives each part its best match. A source is changed by one part only: any other that fits it is another log.
+fn settle(plans: &mut [Plan], comparisons: Vec<Comparison>) {
+    let mut matches = Vec::new();
+    for (index, Comparison { matches: found, fault, .. }) in comparisons.into_iter().enumerate() {
+        matches.extend(found.into_iter().map(|found| (index, found, fault.clone())));
+    }
+    matches.sort_by_key(|(index, Match { source, mark, seam }, _)| {
+        let origin = &plans[*index].part.origin;
+        let has_same_writer = source.writer() == writer_of(origin);
+        Reverse((mark.bytes, has_same_writer, seam.is_some(), source.summary.source == origin.name))
+    });
+    let mut taken = HashSet::default();
+    for (index, Match { source, mark, seam }, fault) in matches {
+        let Plan { part, verdict: verdict @ Verdict::New, .. } = &mut plans[index] else { continue };
+        let tells_more = source.writer().into_iter().zip(writer_of(&part.origin)).any(|(old, new)| old < new);
+        let is_first =
+            (seam.is_some() || tells_more || !source.marks.contains(&mark)) && taken.insert(source.id().to_owned());
+        if !is_first && (seam.is_some() || tells_more) {
+            continue;
+        }
+        source.id().clone_into(&mut part.origin.id);
+        *verdict = match seam {
+            Some(seam) => Verdict::Grown { source, after: mark, seam },
+            None => {
+                let update = is_first.then(|| Box::new(seen_again(&source, part, mark)));
+                Verdict::Known { bytes: mark.bytes, fault, update }
+            }
+        };
+    }
+}
+
+fn seen_again(source: &Source, part: &Part, mark: Mark) -> Source {
+    let mut source = source.clone();
+    source.learn_writer(writer_of(&part.origin));
+    source.add_mark(mark);
+    source
+}
+
+/// Logs that begin alike have one family of ids, and each takes the first that is free in the store.
+fn name_new_sources(plans: &mut [Plan], snapshot: &Snapshot) {
+    let mut last_number: foldhash::HashMap<String, u64> = foldhash::HashMap::default();
+    for Plan { part, .. } in plans.iter_mut().filter(|plan| matches!(plan.verdict, Verdict::New)) {
+        let family = source::family(&part.origin.id).to_owned();
+        let number = last_number.entry(family.clone()).or_default();
+        part.origin.id = loop {
+            *number += 1;
+            let id = if *number == 1 { family.clone() } else { format!("{family}-{number}") };
+            if !snapshot.state.sources.contains_key(&id) {
+                break id;
+            }
+        };
+    }
+}

@@ -1,0 +1,88 @@
+//! Gives stored records the templates and signatures of today's catalogue.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use arrow::array::{ArrayRef, ListBuilder, RecordBatch, StringArray, StringBuilder};
+use futures::{StreamExt, TryStreamExt, stream};
+use logweir_parsers::{Level, Record};
+use logweir_patterns::{Catalogue, Tagger};
+
+use super::commit::Label;
+use super::rows::{Fetched, FieldsColumn, Rewriter, column};
+use super::write::Write;
+use super::{DataFile, Rewritten, Store};
+use crate::schema;
+
+impl Store {
+    /// Writes again each file that another catalogue tagged, on up to `threads` threads.
+    ///
+    /// Each file has a commit of its own, so that a retag which is interrupted keeps what it has done.
+    pub async fn retag(&self, catalogue: &Arc<Catalogue>, threads: usize) -> Result<Rewritten> {
+        let fingerprint = catalogue.fingerprint();
+        let mut total = Rewritten::default();
+        // A merge beside us may put the records of a file into another before we come to it; hence more rounds.
+        for _ in 0..3 {
+            let is_due = |file: &&DataFile| {
+                let name = self.place().name_of(&file.path);
+                file.catalogue != fingerprint && total.damaged.iter().all(|damage| damage.file != name)
+            };
+            let due: Vec<_> = self.snapshot().await?.files().filter(is_due).cloned().collect();
+            let retags = stream::iter(due).map(|file| self.retag_file(file, catalogue));
+            let mut retags = retags.buffer_unordered(threads.max(1)).boxed();
+            while let Some(outcome) = retags.try_next().await? {
+                total.before += outcome.before;
+                total.after += outcome.after;
+                total.damaged.extend(outcome.damaged);
+            }
+        }
+        self.sweep().await?;
+        Ok(total)
+    }
+
+    async fn retag_file(&self, file: DataFile, catalogue: &Arc<Catalogue>) -> Result<Rewritten> {
+        let mut outcome = Rewritten::default();
+        match self.fetch(&file).await? {
+            Fetched::Whole(content) => {
+                let mut write = Write::begin(self);
+                let mut rewriter =
+                    Rewriter::new(&mut write, Label { catalogue: catalogue.fingerprint(), ..file.label() });
+                let mut tagger = Tagger::new(catalogue);
+                rewriter.add(content, move |batch| retagged(&batch, &mut tagger)).await?;
+                rewriter.finish().await?;
+                write.replace(&[file], &mut outcome).await?;
+            }
+            Fetched::Damaged(damage) => outcome.damaged.push(damage),
+            Fetched::Gone => {}
+        }
+        Ok(outcome)
+    }
+}
+
+fn retagged(batch: &RecordBatch, tagger: &mut Tagger) -> Result<RecordBatch> {
+    let (messages, levels): (&StringArray, &StringArray) = (column(batch, "message")?, column(batch, "level")?);
+    let all_fields = FieldsColumn::of(batch)?;
+    let (mut templates, mut ids) = (StringBuilder::new(), StringBuilder::new());
+    let mut signatures = ListBuilder::new(StringBuilder::new()).with_field(schema::signature_item());
+    let mut fields = Vec::new();
+    for (row, level) in levels.iter().enumerate() {
+        fields.clear();
+        fields.extend(all_fields.of_row(row));
+        let mut record = Record::text(0, messages.value(row));
+        (record.level, record.fields) = (level.and_then(Level::from_name), &fields);
+        let tags = tagger.tag(&record);
+        templates.append_value(tags.template);
+        ids.append_value(tags.template_id.to_string());
+        signatures.append_value(tags.signatures.ids().map(Some));
+    }
+    let tags: [(_, ArrayRef); 3] = [
+        ("template", Arc::new(templates.finish())),
+        ("template_id", Arc::new(ids.finish())),
+        ("signatures", Arc::new(signatures.finish())),
+    ];
+    let mut columns = batch.columns().to_vec();
+    for (name, values) in tags {
+        columns[batch.schema_ref().index_of(name)?] = values;
+    }
+    Ok(RecordBatch::try_new(batch.schema(), columns)?)
+}

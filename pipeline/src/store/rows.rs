@@ -1,0 +1,158 @@
+//! Reads data files back, and writes their rows again.
+
+use std::fmt;
+
+use anyhow::{Context, Result};
+use arrow::array::{Array, ArrayRef, AsArray, MapArray, RecordBatch, StringArray};
+use bytes::Bytes;
+use logweir_parsers::Field;
+use parquet::arrow::ProjectionMask;
+use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
+
+use super::commit::Label;
+use super::write::Write;
+use super::{DataFile, Digest, Store, layout};
+use crate::{ParquetEncoder, schema};
+
+const BATCH_ROWS: usize = 4096;
+
+/// A file of the store that is not as it was written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Damage {
+    /// With the store's location.
+    pub file: String,
+    /// Completes a sentence that begins with the file's name.
+    pub problem: String,
+}
+
+impl fmt::Display for Damage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.file, self.problem)
+    }
+}
+
+impl std::error::Error for Damage {}
+
+/// What became of a file that a snapshot lists.
+pub(super) enum Fetched {
+    Whole(Bytes),
+    Damaged(Damage),
+    /// Another writer has taken it out of the store since.
+    Gone,
+}
+
+impl Store {
+    /// Reads a file and checks it against the log. An error means that it could not be read this time.
+    pub(super) async fn fetch(&self, file: &DataFile) -> Result<Fetched> {
+        let content = self.place().read(&file.path).await?;
+        let problem = match content {
+            None if !self.snapshot().await?.state.files.contains_key(&file.path) => return Ok(Fetched::Gone),
+            None => "is missing".to_owned(),
+            Some(content) if content.len() as u64 != file.bytes => {
+                format!("is damaged: it has {} bytes, not {}", content.len(), file.bytes)
+            }
+            Some(content) if Digest::of(&content) != file.digest => "is damaged: its checksum differs".to_owned(),
+            Some(content) => return Ok(Fetched::Whole(content)),
+        };
+        Ok(Fetched::Damaged(Damage { file: self.place().name_of(&file.path), problem }))
+    }
+
+    /// As [`Store::fetch`], for work that cannot go on without the file: it fails with [`Damage`] or [`Overtaken`].
+    pub(super) async fn fetch_listed(&self, file: &DataFile) -> Result<Bytes> {
+        match self.fetch(file).await? {
+            Fetched::Whole(content) => Ok(content),
+            Fetched::Damaged(damage) => Err(damage.into()),
+            Fetched::Gone => Err(Overtaken.into()),
+        }
+    }
+}
+
+/// The work must begin again from a new snapshot.
+#[derive(Debug, thiserror::Error)]
+#[error("another writer has changed the store meanwhile")]
+pub(super) struct Overtaken;
+
+/// The rows of a data file, with the named columns or with all.
+pub(super) fn batches(content: Bytes, columns: Option<&[&str]>) -> Result<ParquetRecordBatchReader> {
+    let schema = schema::stored();
+    let options = ArrowReaderOptions::new().with_schema(schema.clone());
+    let mut builder = ParquetRecordBatchReaderBuilder::try_new_with_options(content, options)?;
+    if let Some(columns) = columns {
+        let indices = columns.iter().map(|name| schema.index_of(name)).collect::<Result<Vec<_>, _>>()?;
+        let mask = ProjectionMask::roots(builder.parquet_schema(), indices);
+        builder = builder.with_projection(mask);
+    }
+    Ok(builder.with_batch_size(BATCH_ROWS).build()?)
+}
+
+pub(super) fn any_column<'a>(batch: &'a RecordBatch, name: &str) -> Result<&'a ArrayRef> {
+    batch.column_by_name(name).with_context(|| format!("the column {name} is missing"))
+}
+
+pub(super) fn column<'a, A: Array + 'static>(batch: &'a RecordBatch, name: &str) -> Result<&'a A> {
+    any_column(batch, name)?.as_any().downcast_ref().with_context(|| format!("the column {name} has another type"))
+}
+
+pub(super) struct FieldsColumn<'a> {
+    offsets: &'a [i32],
+    keys: &'a StringArray,
+    values: &'a StringArray,
+}
+
+impl<'a> FieldsColumn<'a> {
+    pub(super) fn of(batch: &'a RecordBatch) -> Result<FieldsColumn<'a>> {
+        let map: &MapArray = column(batch, "fields")?;
+        let texts = map.keys().as_string_opt().zip(map.values().as_string_opt());
+        let (keys, values) = texts.context("the column fields has another type")?;
+        Ok(FieldsColumn { offsets: map.value_offsets(), keys, values })
+    }
+
+    pub(super) fn of_row(&self, row: usize) -> impl Iterator<Item = Field<'a>> {
+        let entries = self.offsets[row] as usize..self.offsets[row + 1] as usize;
+        entries.map(|entry| Field { key: self.keys.value(entry), value: self.values.value(entry) })
+    }
+}
+
+/// Runs `work` where it holds up no async task.
+pub(super) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await?
+}
+
+/// Makes new `.parquet` files of the rows of old files.
+pub(super) struct Rewriter<'a> {
+    write: &'a mut Write,
+    label: Label,
+    /// Away while a blocking task has it.
+    encoder: Option<ParquetEncoder>,
+}
+
+impl<'a> Rewriter<'a> {
+    pub(super) fn new(write: &'a mut Write, label: Label) -> Rewriter<'a> {
+        Rewriter { write, label, encoder: None }
+    }
+
+    pub(super) async fn add(
+        &mut self,
+        content: Bytes,
+        mut change: impl FnMut(RecordBatch) -> Result<RecordBatch> + Send + 'static,
+    ) -> Result<()> {
+        let encoder = self.encoder.take();
+        let encoded = blocking(move || {
+            let (mut encoder, mut full) = (encoder.unwrap_or_default(), Vec::new());
+            for batch in batches(content, None)? {
+                full.extend(encoder.write(&change(batch?)?)?);
+            }
+            Ok((encoder, full))
+        });
+        let (encoder, full) = self.write.or_discard(encoded.await).await?;
+        self.encoder = Some(encoder);
+        self.write.put_all(full, layout::MERGED, &self.label).await
+    }
+
+    pub(super) async fn finish(self) -> Result<()> {
+        let Some(mut encoder) = self.encoder else { return Ok(()) };
+        let rest = self.write.or_discard(blocking(move || encoder.finish()).await).await?;
+        self.write.put_all(rest, layout::MERGED, &self.label).await
+    }
+}

@@ -1,0 +1,90 @@
+//! Finds the files that are not as they were written.
+
+use anyhow::Result;
+use futures::{StreamExt, TryStreamExt, stream};
+
+use super::commit::Commit;
+use super::rows::Fetched;
+use super::write::Write;
+use super::{Damage, DataFile, Store, journal, now};
+
+/// Files read at once. Each is held whole in memory.
+const READS: usize = 4;
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Verification {
+    /// The data files that are as they were written.
+    pub whole: Amount,
+    /// The data files that are not.
+    pub damaged: Vec<(DataFile, Damage)>,
+    /// Files of the log that are damaged, and that the store opens without.
+    pub damaged_log: Vec<Damage>,
+}
+
+/// The size of a set of data files.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Amount {
+    pub files: u64,
+    pub rows: u64,
+    pub bytes: u64,
+}
+
+impl Amount {
+    pub fn of<'a>(files: impl IntoIterator<Item = &'a DataFile>) -> Amount {
+        let mut total = Amount::default();
+        for file in files {
+            total += Amount { files: 1, rows: file.rows, bytes: file.bytes };
+        }
+        total
+    }
+}
+
+impl std::ops::AddAssign for Amount {
+    fn add_assign(&mut self, other: Amount) {
+        self.files += other.files;
+        self.rows = self.rows.saturating_add(other.rows);
+        self.bytes = self.bytes.saturating_add(other.bytes);
+    }
+}
+
+impl Store {
+    /// Reads every file, and compares each data file with the size and checksum that the log has for it.
+    pub async fn verify(&self) -> Result<Verification> {
+        let mut verification = self.verify_files(self.snapshot().await?.files().cloned().collect()).await?;
+        for (entry, _) in journal::list(self.place()).await? {
+            let path = entry.path();
+            let Some(json) = self.place().read(&path).await? else { continue };
+            if let Err(error) = serde_json::from_slice::<Commit>(&json) {
+                let problem = format!("is damaged: {error}");
+                verification.damaged_log.push(Damage { file: self.place().name_of(&path), problem });
+            }
+        }
+        Ok(verification)
+    }
+
+    /// Checks only `files`: after a query has failed, this tells whether one of its files is to blame.
+    pub async fn verify_files(&self, files: Vec<DataFile>) -> Result<Verification> {
+        let fetches = stream::iter(files).map(|file| async { self.fetch(&file).await.map(|fetched| (file, fetched)) });
+        let mut fetches = fetches.buffered(READS).boxed();
+        let mut verification = Verification::default();
+        while let Some((file, fetched)) = fetches.try_next().await? {
+            match fetched {
+                Fetched::Whole(_) => verification.whole += Amount::of([&file]),
+                Fetched::Damaged(damage) => verification.damaged.push((file, damage)),
+                Fetched::Gone => {}
+            }
+        }
+        Ok(verification)
+    }
+
+    /// Gives up the records of the damaged data files, so that queries work again.
+    pub async fn drop_damaged(&self, verification: &Verification) -> Result<()> {
+        for (file, _) in &verification.damaged {
+            let commit = Commit { retire: [(file.path.clone(), now())].into(), ..Commit::new() };
+            Write::begin(self).commit(commit, |_| true).await?;
+        }
+        self.clear_retired().await
+    }
+}
