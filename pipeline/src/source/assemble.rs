@@ -6,10 +6,12 @@ use foldhash::{HashMap, HashSet};
 use logweir_parsers::Defaults;
 use rayon::prelude::*;
 
+use super::copies::Copied;
 use super::found::{Found, Place, Text, What, split_last};
 use super::hosts::Context;
 use super::layout::{container_link_id, origin_of};
 use super::objects::Objects;
+use super::views::{self, Overlap};
 use super::{Discovery, Skipped, copies, events, identity, names};
 use crate::{Content, Log, Origin, Part};
 
@@ -37,6 +39,7 @@ pub(super) fn assemble(mut found: Vec<Found>) -> Discovery {
         }
     }
     let texts = assembly.without_copies(texts);
+    let texts = assembly.without_second_views(texts);
     assembly.add_texts(texts);
     assembly.add_events(&lists);
     assembly.discovery.skipped.sort_by(|one, other| one.source.cmp(&other.source));
@@ -111,10 +114,14 @@ impl Assembly {
         self.discovery.skipped.push(Skipped { source: place.name, reason: reason.into(), is_fault, copy_of: None });
     }
 
-    fn skip_copy(&mut self, name: &str, original: &str) {
-        let reason = if name == original { "given twice".to_owned() } else { format!("a copy of {original}") };
-        let copy_of = Some(original.to_owned());
-        self.discovery.skipped.push(Skipped { source: name.to_owned(), reason, is_fault: false, copy_of });
+    fn skip_copy(&mut self, name: &str, original: &str, fault: Option<String>) {
+        let reason = match &fault {
+            Some(fault) => format!("{fault}; what comes before is a copy of {original}"),
+            None if name == original => "given twice".to_owned(),
+            None => format!("a copy of {original}"),
+        };
+        let (is_fault, copy_of) = (fault.is_some(), Some(original.to_owned()));
+        self.discovery.skipped.push(Skipped { source: name.to_owned(), reason, is_fault, copy_of });
     }
 
     fn manifest(&mut self, place: Place, objects: &Objects) {
@@ -131,14 +138,38 @@ impl Assembly {
         // Of equal files the first is kept, and the rotations are beside the one in `pods/`, not in `containers/`.
         texts.sort_by_cached_key(|(place, _)| container_link_id(&place.path).is_some());
         let originals = copies::find(&mut texts.iter_mut().map(|(_, text)| text).collect::<Vec<_>>());
-        for (copy, original) in originals.iter().enumerate().filter_map(|(copy, original)| Some((copy, (*original)?))) {
-            self.skip_copy(&texts[copy].0.name, &texts[original].0.name);
+        for (copy, Copied { original, fault }) in
+            originals.iter().cloned().enumerate().filter_map(|(at, it)| Some((at, it?)))
+        {
+            self.skip_copy(&texts[copy].0.name, &texts[original].0.name, fault);
             if container_link_id(&texts[original].0.path).is_some() {
                 // It was taken later and is longer, so it stands in among the rotations.
                 texts[original].0.path = texts[copy].0.path.clone();
             }
         }
         texts.into_iter().zip(originals).filter(|(_, original)| original.is_none()).map(|(text, _)| text).collect()
+    }
+
+    fn without_second_views(&mut self, mut texts: Vec<(Place, Text)>) -> Vec<(Place, Text)> {
+        let overlaps = views::find(&texts.iter().map(|(_, text)| text).collect::<Vec<_>>());
+        let mut kept = vec![true; texts.len()];
+        for (view, Overlap { original, only_start }) in
+            overlaps.into_iter().enumerate().filter_map(|(at, it)| Some((at, it?)))
+        {
+            let original = texts[original].0.name.clone();
+            let (place, text) = &mut texts[view];
+            let Some((bytes, lines)) = only_start else {
+                self.skip_copy(&place.name, &original, None);
+                kept[view] = false;
+                continue;
+            };
+            text.blob = text.blob.starting_at(bytes);
+            text.first_line += lines;
+            let reason = format!("up to line {}, a copy of {original}", text.first_line - 1);
+            let source = place.name.clone();
+            self.discovery.skipped.push(Skipped { source, reason, is_fault: false, copy_of: Some(original) });
+        }
+        texts.into_iter().zip(kept).filter(|(_, kept)| *kept).map(|(text, _)| text).collect()
     }
 
     fn add_texts(&mut self, texts: Vec<(Place, Text)>) {
@@ -172,7 +203,7 @@ impl Assembly {
         let repeated = events::repeated(&lists.iter().map(|(_, objects)| objects).collect::<Vec<_>>());
         for ((place, objects), repeated) in lists.iter().zip(repeated) {
             if let (Some(&Some(original)), false) = (repeated.first(), repeated.contains(&None)) {
-                self.skip_copy(&place.name, &lists[original].0.name);
+                self.skip_copy(&place.name, &lists[original].0.name, None);
                 continue;
             }
             let (name, modified) = (place.name.clone(), place.modified);

@@ -28,13 +28,17 @@ pub(super) struct Span {
 
 #[derive(Clone, Debug)]
 enum Backing {
-    Path { path: Arc<Path>, inode: u64 },
+    Path { path: Arc<Path>, inode: u64, len: u64 },
     Open(Arc<File>),
 }
 
 impl Span {
     pub(super) fn of_path(path: &Path, metadata: &Metadata) -> Self {
-        Span { backing: Backing::Path { path: path.into(), inode: metadata.ino() }, start: 0, len: metadata.len() }
+        Span {
+            backing: Backing::Path { path: path.into(), inode: metadata.ino(), len: metadata.len() },
+            start: 0,
+            len: metadata.len(),
+        }
     }
 
     pub(super) fn of_open(file: Arc<File>, start: u64, len: u64) -> Self {
@@ -54,10 +58,11 @@ impl Span {
     pub(super) fn open(&self) -> io::Result<SpanReader> {
         let file = match &self.backing {
             Backing::Open(file) => Arc::clone(file),
-            Backing::Path { path, inode } => {
+            Backing::Path { path, inode, len } => {
                 let file = File::open(path)?;
                 let now = file.metadata()?;
-                if now.ino() != *inode && now.len() < self.start + self.len {
+                // Some network file systems number a file anew, so another inode alone means nothing.
+                if now.len() < *len || now.len() > *len && now.ino() != *inode {
                     return Err(Explained::error("was rotated while it was being read; run again"));
                 }
                 Arc::new(file)
@@ -106,6 +111,8 @@ pub(super) struct Blob {
     /// Outermost first.
     layers: Vec<Layer>,
     utf16: Option<&'static Encoding>,
+    /// How much of the decoded text is passed over.
+    offset: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -117,7 +124,7 @@ struct Layer {
 
 impl From<Span> for Blob {
     fn from(span: Span) -> Self {
-        Blob { span, layers: Vec::new(), utf16: None }
+        Blob { span, layers: Vec::new(), utf16: None, offset: 0 }
     }
 }
 
@@ -131,19 +138,23 @@ impl Blob {
         Blob { utf16: Some(utf16), ..self }
     }
 
+    pub(super) fn starting_at(&self, offset: u64) -> Self {
+        Blob { offset, ..self.clone() }
+    }
+
     pub(super) fn layers(&self) -> usize {
         self.layers.len()
     }
 
     /// The span, when its bytes need no decoding and so can be read in any order.
     pub(super) fn plain(&self) -> Option<&Span> {
-        (self.layers.is_empty() && self.utf16.is_none()).then_some(&self.span)
+        (self.layers.is_empty() && self.utf16.is_none() && self.offset == 0).then_some(&self.span)
     }
 
     pub(super) fn estimated_len(&self) -> u64 {
         let compressed = self.layers.iter().any(|layer| layer.codec != Codec::Stored);
         let len = self.span.len.saturating_mul(if compressed { USUAL_EXPANSION } else { 1 });
-        if self.utf16.is_some() { len / 2 } else { len }
+        (len / if self.utf16.is_some() { 2 } else { 1 }).saturating_sub(self.offset)
     }
 
     pub(super) fn open(&self) -> io::Result<Reader> {
@@ -154,6 +165,7 @@ impl Blob {
         if self.utf16.is_some() {
             reader = Box::new(DecodeReaderBytesBuilder::new().encoding(self.utf16).strip_bom(true).build(reader));
         }
+        io::copy(&mut reader.by_ref().take(self.offset), &mut io::sink())?;
         Ok(reader)
     }
 

@@ -10,16 +10,24 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::blob::Blob;
+use super::codec::{Reader, reason};
 use super::found::Text;
 use crate::Origin;
 
 /// A text's length and hash.
 type Digest = (u64, u128);
 
+#[derive(Clone)]
+pub(super) struct Copied {
+    pub(super) original: usize,
+    /// Why only the start of the copy could be read and compared.
+    pub(super) fault: Option<String>,
+}
+
 /// For each of `texts`, the one that it is a copy of. Of equal texts the earliest is kept.
 ///
 /// A kept log takes over the names that only its copy knew.
-pub(super) fn find(texts: &mut [&mut Text]) -> Vec<Option<usize>> {
+pub(super) fn find(texts: &mut [&mut Text]) -> Vec<Option<Copied>> {
     let mut groups: HashMap<u64, Vec<usize>> = HashMap::default();
     for (index, text) in texts.iter().enumerate() {
         groups.entry(text.start.first_line).or_default().push(index);
@@ -35,8 +43,9 @@ pub(super) fn find(texts: &mut [&mut Text]) -> Vec<Option<usize>> {
 
 struct Compared {
     index: usize,
-    /// `None` if it cannot be a copy: it is damaged, or its head is like no other.
+    /// `None` if it cannot be a copy, because its head is like no other.
     whole: Option<Digest>,
+    fault: Option<String>,
     /// Which texts of the group it begins with, its own included.
     begins_with: Vec<Digest>,
 }
@@ -48,18 +57,24 @@ fn compare(group: &[usize], texts: &[&mut Text]) -> Vec<Compared> {
     }
     let whole = |&index: &usize| {
         let Text { blob, start, .. } = &*texts[index];
-        start.head.is_none_or(|head| heads[&head] > 1).then(|| Hashing::open(blob).ok()?.up_to(u64::MAX).ok())?
+        let Some(mut hashing) =
+            start.head.is_none_or(|head| heads[&head] > 1).then(|| Hashing::open(blob).ok()).flatten()
+        else {
+            return (None, None);
+        };
+        let fault = hashing.up_to(u64::MAX).err().map(|error| reason(&error));
+        (Some(hashing.digest()), fault)
     };
-    let wholes: Vec<Option<Digest>> = group.par_iter().map(whole).collect();
-    let known: HashSet<Digest> = wholes.iter().flatten().copied().collect();
+    let wholes: Vec<(Option<Digest>, Option<String>)> = group.par_iter().map(whole).collect();
+    let known: HashSet<Digest> = wholes.iter().filter_map(|(whole, _)| *whole).collect();
     let mut lengths: Vec<u64> = known.iter().map(|&(len, _)| len).collect();
     lengths.sort_unstable();
     lengths.dedup();
-    let compared = |(&index, whole): (&usize, Option<Digest>)| {
+    let compared = |(&index, (whole, fault)): (&usize, (Option<Digest>, _))| {
         let shorter = &lengths[..lengths.partition_point(|&len| whole.is_none_or(|(own, _)| len < own))];
         let mut begins_with = beginnings(&texts[index].blob, shorter, &known);
         begins_with.extend(whole);
-        Compared { index, whole, begins_with }
+        Compared { index, whole, fault, begins_with }
     };
     group.par_iter().zip(wholes).map(compared).collect()
 }
@@ -72,7 +87,7 @@ fn beginnings(blob: &Blob, lengths: &[u64], known: &HashSet<Digest>) -> Vec<Dige
 }
 
 struct Hashing {
-    text: BufReader<super::codec::Reader>,
+    text: BufReader<Reader>,
     hasher: Xxh3,
     position: u64,
 }
@@ -95,24 +110,30 @@ impl Hashing {
             self.text.consume(taken);
             self.position += taken as u64;
         }
-        Ok((self.position, self.hasher.digest128()))
+        Ok(self.digest())
+    }
+
+    fn digest(&self) -> Digest {
+        (self.position, self.hasher.digest128())
     }
 }
 
 /// Keeps the longest texts, and among equal ones those whose writer is best known.
-fn choose(mut group: Vec<Compared>, texts: &mut [&mut Text], originals: &mut [Option<usize>]) {
+fn choose(mut group: Vec<Compared>, texts: &mut [&mut Text], originals: &mut [Option<Copied>]) {
     group.sort_by_cached_key(|text| {
         let known_names = names(&texts[text.index].origin).iter().filter(|name| name.is_some()).count();
         std::cmp::Reverse((text.whole.map_or(u64::MAX, |(len, _)| len), known_names))
     });
     let mut kept: HashMap<Digest, Holders> = HashMap::default();
-    for Compared { index, whole, begins_with } in group {
+    for Compared { index, whole, fault, begins_with } in group {
         let origin = texts[index].origin.clone();
         let holders = whole.and_then(|whole| kept.get(&whole));
         let same_writer = |&other: &usize| may_be_one_writer(&origin, &texts[other].origin);
-        originals[index] = holders.and_then(|holders| holders.candidates(&origin).find(same_writer));
-        match originals[index] {
-            Some(original) => inherit(&mut texts[original].origin, &origin),
+        match holders.and_then(|holders| holders.candidates(&origin).find(same_writer)) {
+            Some(original) => {
+                inherit(&mut texts[original].origin, &origin);
+                originals[index] = Some(Copied { original, fault });
+            }
             None => begins_with.into_iter().for_each(|digest| kept.entry(digest).or_default().add(index, &origin)),
         }
     }
@@ -145,7 +166,7 @@ fn names(origin: &Origin) -> [&Option<String>; 4] {
 }
 
 /// Whether no name that both know differs.
-fn may_be_one_writer(one: &Origin, other: &Origin) -> bool {
+pub(super) fn may_be_one_writer(one: &Origin, other: &Origin) -> bool {
     names(one).into_iter().zip(names(other)).all(|(one, other)| one.is_none() || other.is_none() || one == other)
 }
 

@@ -26,6 +26,8 @@ pub(super) struct Place {
 impl Place {
     /// The place of `member` in the archive that is at this place.
     pub(super) fn member(&self, member: &str, modified: Option<i64>) -> Place {
+        // No file system has longer paths, and only the tail of a path is matched.
+        let member = &member[member.ceil_char_boundary(member.len().saturating_sub(4096))..];
         Place {
             name: format!("{}!{}", self.name, member.trim_start_matches("./")),
             path: format!("{}/{}", self.path, normalise(member)),

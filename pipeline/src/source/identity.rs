@@ -3,22 +3,29 @@
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::blob::HEAD_BYTES;
+use super::views::Envelope;
 use crate::Origin;
 
 /// Only the first line is certain to be there in a log that has just begun, and this much of it is telling enough.
 const FIRST_LINE_BYTES: usize = 1024;
 
-/// Hashes of how a text begins.
+/// How a text begins.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Start {
+    pub(super) envelope: Envelope,
+    /// A hash.
     pub(super) first_line: u64,
-    /// Of the whole head, if the text fills it.
+    /// A hash of the whole head, if the text fills it.
     pub(super) head: Option<u64>,
 }
 
 impl Start {
     pub(super) fn of(head: &[u8]) -> Self {
-        Start { first_line: first_line_hash(head), head: (head.len() == HEAD_BYTES).then(|| xxh3_64(head)) }
+        Start {
+            envelope: Envelope::of(head),
+            first_line: first_line_hash(head),
+            head: (head.len() == HEAD_BYTES).then(|| xxh3_64(head)),
+        }
     }
 }
 

@@ -24,6 +24,7 @@ mod spool;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod views;
 mod walk;
 
 use std::any::Any;

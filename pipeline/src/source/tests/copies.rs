@@ -81,3 +81,55 @@ fn a_log_that_grows_after_discovery_reads_the_same() {
     fs::write(seen.path().join("app.log"), "new\n").unwrap();
     assert_eq!(seen.faults(), ["app.log: was rotated while it was being read; run again"]);
 }
+
+#[test]
+fn a_cut_copy_is_a_fault_and_still_counts_once() {
+    let whole = log("app", 3000);
+    let packed = gzip(&whole);
+    let seen = Tree::of("app.log", &whole).and("saved.gz", &packed[..packed.len() / 2]).discover();
+    assert_eq!(seen.names(), ["app.log"]);
+    assert_eq!(seen.faults(), ["saved.gz: the gzip data is cut off; what comes before is a copy of app.log"]);
+}
+
+const ON_DISK: &str = "\
+2026-03-14T09:26:53.1Z stderr F 2026-03-14T09:26:53Z starting
+2026-03-14T09:26:54.2Z stdout P in two\x20
+2026-03-14T09:26:54.3Z stdout F pieces
+";
+const BARE: &str = "2026-03-14T09:26:53Z starting\nin two pieces\n";
+const STAMPED: &str = "\
+2026-03-14T09:26:53.100000000Z 2026-03-14T09:26:53Z starting
+2026-03-14T09:26:54.200000000Z in two pieces
+";
+const FETCHED: &str = "shop/podlogs/web-0/kubectl_logs_web-0_-c_nginx";
+
+#[test]
+fn a_containers_log_in_another_envelope_is_a_copy() {
+    let docker = [("2026-03-14T09:26:53Z starting\n", "53.1"), ("in two ", "54.2"), ("pieces\n", "54.3")];
+    let docker = docker.map(|(log, time)| {
+        format!("{}\n", serde_json::json!({"log": log, "time": format!("2026-03-14T09:26:{time}Z")}))
+    });
+    for on_disk in [ON_DISK.to_owned(), docker.concat()] {
+        for fetched in [BARE, STAMPED, "2026-03-14T09:26:53Z starting\n"] {
+            let seen = Tree::of(in_pod("web-0"), &on_disk).and(FETCHED, fetched).discover_in_every_packing();
+            assert_eq!(seen.left_out(), [format!("{FETCHED}: a copy of {}", in_pod("web-0"))]);
+            assert_eq!(seen.text(), on_disk);
+        }
+    }
+}
+
+#[test]
+fn of_a_log_that_was_fetched_later_only_the_new_lines_are_read() {
+    let seen = Tree::of(in_pod("web-0"), ON_DISK).and(FETCHED, format!("{BARE}later\n")).discover_in_every_packing();
+    assert_eq!(seen.text(), format!("{ON_DISK}later\n"));
+    assert_eq!(seen.parts().map(|part| part.first_line).collect::<Vec<_>>(), [1, 3]);
+    assert_eq!(seen.left_out(), [format!("{FETCHED}: up to line 2, a copy of {}", in_pod("web-0"))]);
+}
+
+#[test]
+fn another_run_or_pod_that_wrote_the_same_is_no_copy() {
+    let other_runs = [STAMPED.replace("53.1", "53.0"), BARE.replace("pieces", "parts")];
+    for (pod, fetched) in [("web-0", &other_runs[0][..]), ("web-0", &other_runs[1]), ("web-1", BARE)] {
+        assert_eq!(Tree::of(in_pod(pod), ON_DISK).and(FETCHED, fetched).discover().left_out(), NONE);
+    }
+}
