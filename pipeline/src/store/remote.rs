@@ -21,6 +21,9 @@ use crate::source::{self, Discovery, Input, Limits, Skipped, SourceSummary};
 /// An ingest fetches about this much at a time, so that an archive of any size needs little room here.
 const BATCH_BYTES: u64 = 1 << 30;
 
+/// An object is fetched in ranges, since the client's time limit holds for a whole request.
+const RANGE_BYTES: u64 = 8 << 20;
+
 /// As [`source::discover`], where an input may also be an `s3://bucket/prefix` URL.
 pub async fn discover(inputs: &[PathBuf], limits: &Limits) -> Result<Discovery> {
     let Listing { local, objects, skipped } = Listing::of(inputs).await;
@@ -122,12 +125,13 @@ impl Object {
     }
 
     async fn fetch(&self, path: PathBuf) -> Result<Input> {
-        // An object that was replaced since it was listed must not be remembered under its old stamp.
-        let options = GetOptions { if_match: self.meta.e_tag.clone(), ..GetOptions::default() };
-        let mut content = self.bucket.get_opts(&self.meta.location, options).await?.into_stream();
         let cannot_write = || format!("cannot write {}", path.display());
         let mut file = tokio::fs::File::create(&path).await.with_context(cannot_write)?;
-        while let Some(bytes) = content.try_next().await? {
+        for start in (0..self.meta.size).step_by(RANGE_BYTES as usize) {
+            let range = Some((start..self.meta.size.min(start + RANGE_BYTES)).into());
+            // All ranges must be of the object that was listed, which is also the one that its stamp stands for.
+            let options = GetOptions { range, if_match: self.meta.e_tag.clone(), ..GetOptions::default() };
+            let bytes = self.bucket.get_opts(&self.meta.location, options).await?.bytes().await?;
             file.write_all(&bytes).await.with_context(cannot_write)?;
         }
         file.flush().await.with_context(cannot_write)?;
