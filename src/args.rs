@@ -1,11 +1,15 @@
 //! The flags that commands share. A command takes a group with `#[command(flatten)]`.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use jiff::tz::TimeZone;
 use logweir_parsers::Level;
+use logweir_patterns::Catalogue;
+use logweir_pipeline::ReadOptions;
+use logweir_pipeline::source::Limits;
 use logweir_queries::Filter;
 
 use crate::values::{self, Moment};
@@ -20,6 +24,9 @@ pub(crate) struct InputArgs {
     pub(crate) filter: FilterArgs,
     #[command(flatten)]
     pub(crate) read: ReadArgs,
+    /// What queries may hold before sorts and joins spill to $TMPDIR [default: half of the machine's memory]
+    #[arg(long, value_name = "SIZE", value_parser = values::size, help_heading = READING)]
+    pub(crate) memory_limit: Option<u64>,
 }
 
 /// Wherever logs are read.
@@ -77,7 +84,8 @@ pub(crate) struct FilterArgs {
 
 /// The heading in `--help` of the flags for reading.
 pub(crate) const READING: &str = "Reading logs";
-const CHOOSING: &str = "Choosing records";
+/// The heading of the flags for choosing records.
+pub(crate) const CHOOSING: &str = "Choosing records";
 
 impl InputArgs {
     pub(crate) fn filter(&self) -> anyhow::Result<Filter> {
@@ -99,7 +107,45 @@ impl InputArgs {
 }
 
 impl ReadArgs {
+    pub(crate) fn options(&self) -> anyhow::Result<ReadOptions> {
+        let mut options = ReadOptions::new(self.catalogue.load()?);
+        options.year = self.year;
+        options.zone.clone_from(&self.timezone);
+        options.threads = self.threads();
+        Ok(options)
+    }
+
+    pub(crate) fn limits(&self) -> Limits {
+        Limits::default()
+    }
+
     pub(crate) fn threads(&self) -> usize {
         self.threads.map_or_else(|| std::thread::available_parallelism().map_or(1, NonZeroUsize::get), usize::from)
     }
+}
+
+impl CatalogueArgs {
+    pub(crate) fn load(&self) -> anyhow::Result<Arc<Catalogue>> {
+        let mut catalogue = if self.no_builtin_signatures { Catalogue::empty() } else { Catalogue::builtin() };
+        for path in &self.signatures {
+            for file in signature_files(path)? {
+                let text = std::fs::read_to_string(&file).with_context(|| format!("cannot read {}", file.display()))?;
+                catalogue.add_toml(&file.to_string_lossy(), &text)?;
+            }
+        }
+        Ok(Arc::new(catalogue))
+    }
+}
+
+/// `path` itself, or the TOML files in it, in order.
+fn signature_files(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let entries = std::fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut files: Vec<PathBuf> = entries.with_context(|| format!("cannot read {}", path.display()))?;
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "toml"));
+    ensure!(!files.is_empty(), "{} has no .toml file", path.display());
+    files.sort();
+    Ok(files)
 }

@@ -3,8 +3,11 @@
 mod args;
 mod cli;
 mod commands;
+mod inputs;
 mod messages;
 mod outcome;
+mod results;
+mod scratch;
 mod terminal;
 mod values;
 
@@ -40,5 +43,6 @@ fn run(command: commands::Command) -> anyhow::Result<Outcome> {
     let outcome = runtime.block_on(command.run());
     // Dropping the runtime would wait for work whose result nobody wants, such as a read of standard input.
     runtime.shutdown_background();
+    scratch::remove();
     outcome
 }

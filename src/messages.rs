@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
+use logweir_patterns::printable;
 
 use crate::terminal;
 
@@ -43,8 +44,4 @@ fn print(label: &str, colour: AnsiColor, message: &str) {
     let lines: Vec<_> = message.split('\n').map(printable).collect();
     // With standard error gone, there is nowhere left to complain.
     let _ = writeln!(io::stderr().lock(), "{style}{label}:{style:#} {}", lines.join("\n"));
-}
-
-fn printable(line: &str) -> String {
-    line.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
 }

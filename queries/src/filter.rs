@@ -53,19 +53,24 @@ impl Filter {
         Ok(filter_record_batch(&batch, passes.as_boolean())?)
     }
 
-    fn names(&self) -> [(&'static str, &[String]); 4] {
+    pub(crate) fn names(&self) -> [(&'static str, &[String]); 4] {
         [("namespace", &self.namespace), ("pod", &self.pod), ("component", &self.component), ("host", &self.host)]
     }
 }
 
 /// A value of the type of `ts`.
-pub(crate) fn timestamp(nanoseconds: i64) -> ScalarValue {
+fn timestamp(nanoseconds: i64) -> ScalarValue {
     ScalarValue::TimestampNanosecond(Some(nanoseconds), Some("UTC".into()))
 }
 
 fn is_named(column: &str, name: &str) -> Expr {
-    if !name.contains('*') {
-        return col(column).eq(lit(name));
+    match like_pattern(name) {
+        Some(pattern) => col(column).like(lit(pattern)),
+        None => col(column).eq(lit(name)),
     }
-    col(column).like(lit(name.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_").replace('*', "%")))
+}
+
+/// What `LIKE` takes for a name that has a `*`.
+pub(crate) fn like_pattern(name: &str) -> Option<String> {
+    name.contains('*').then(|| name.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_").replace('*', "%"))
 }

@@ -1,3 +1,27 @@
-mod filter;
+//! Answers questions about logs, with DataFusion.
+//!
+//! [`Inputs`] say what to read, and a [`Session`] makes the table `logs` of them. [`parse_script`] and [`Session::run`]
+//! turn a user's SQL into [`Rows`], which [`output`] writes. [`questions`] holds the queries behind `rate`, `first` and
+//! `show`, and [`server`] answers PostgreSQL's clients.
 
+mod engine;
+mod filter;
+mod functions;
+mod inputs;
+mod mistake;
+pub mod output;
+pub mod questions;
+mod rows;
+mod scan;
+pub mod server;
+mod session;
+mod statement;
+mod tables;
+mod vocabulary;
+
+pub use engine::Resources;
 pub use filter::Filter;
+pub use inputs::Inputs;
+pub use rows::{Rows, Statement, parse_script};
+pub use session::Session;
+pub use statement::is_complete;

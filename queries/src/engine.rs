@@ -1,0 +1,72 @@
+//! How DataFusion is set up: threads, memory, and the SQL that it speaks.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use datafusion::error::Result;
+use datafusion::execution::disk_manager::{DiskManagerBuilder, DiskManagerMode};
+use datafusion::execution::memory_pool::FairSpillPool;
+use datafusion::execution::runtime_env::RuntimeEnvBuilder;
+use datafusion::prelude::{SessionConfig, SessionContext};
+
+use crate::functions;
+
+pub(crate) const CATALOG: &str = "logweir";
+pub(crate) const SCHEMA: &str = "public";
+
+/// What queries may use besides threads.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Resources {
+    /// Bytes that sorts, joins and groups may hold before they spill to disk. By default, half of the machine's.
+    pub memory_limit: Option<u64>,
+    /// The folder for what is spilled and for the temporary store. By default, the system's.
+    pub scratch: Option<PathBuf>,
+}
+
+impl Resources {
+    pub(crate) fn scratch(&self) -> PathBuf {
+        self.scratch.clone().unwrap_or_else(std::env::temp_dir)
+    }
+}
+
+/// A context with our functions and no tables.
+pub(crate) fn context(threads: usize, resources: &Resources) -> Result<SessionContext> {
+    let limit = usize::try_from(resources.memory_limit.unwrap_or_else(|| available_memory() / 2)).unwrap_or(usize::MAX);
+    let spill = match &resources.scratch {
+        Some(folder) => DiskManagerMode::Directories(vec![folder.clone()]),
+        None => DiskManagerMode::OsTmpDirectory,
+    };
+    let runtime = RuntimeEnvBuilder::new()
+        .with_memory_pool(Arc::new(FairSpillPool::new(limit)))
+        .with_disk_manager_builder(DiskManagerBuilder::default().with_mode(spill))
+        .build_arc()?;
+    let mut context = SessionContext::new_with_config_rt(config(threads), runtime);
+    functions::register(&mut context)?;
+    Ok(context)
+}
+
+pub(crate) fn config(threads: usize) -> SessionConfig {
+    let mut config = SessionConfig::new()
+        .with_default_catalog_and_schema(CATALOG, SCHEMA)
+        .with_information_schema(true)
+        .with_target_partitions(threads.max(1));
+    let options = config.options_mut();
+    options.execution.time_zone = Some("UTC".into());
+    options.sql_parser.collect_spans = true;
+    config
+}
+
+/// The machine's memory, or the container's share of it.
+fn available_memory() -> u64 {
+    const WHERE_UNKNOWN: u64 = 8 << 30;
+    let read = |path| std::fs::read_to_string(path).ok();
+    let machine = read("/proc/meminfo").and_then(|text| {
+        let kibibytes: u64 = text.strip_prefix("MemTotal:")?.split_whitespace().next()?.parse().ok()?;
+        kibibytes.checked_mul(1024)
+    });
+    let container = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"]
+        .into_iter()
+        .find_map(|path| read(path)?.trim().parse().ok());
+    machine.unwrap_or(WHERE_UNKNOWN).min(container.unwrap_or(u64::MAX))
+}

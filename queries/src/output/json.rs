@@ -1,0 +1,85 @@
+//! JSON: an array of objects, or one object on each line.
+
+use std::io::{self, Write};
+use std::ops::ControlFlow;
+
+use datafusion::arrow::array::RecordBatch;
+use logweir_patterns::printable;
+
+use super::Writer;
+use super::cells::json_encoder;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Framing {
+    Array,
+    Lines,
+}
+
+pub(super) struct Json<'a> {
+    /// For each column, all that stands between the value before it and its own.
+    keys: Vec<String>,
+    framing: Framing,
+    is_empty: bool,
+    out: &'a mut dyn Write,
+}
+
+impl<'a> Json<'a> {
+    pub(super) fn new(names: &[String], framing: Framing, out: &'a mut dyn Write) -> Json<'a> {
+        let key = |(index, name): (usize, &String)| {
+            format!("{}{}:", if index == 0 { "" } else { "," }, serde_json::Value::from(name.as_str()))
+        };
+        Json { keys: names.iter().enumerate().map(key).collect(), framing, is_empty: true, out }
+    }
+}
+
+impl Writer for Json<'_> {
+    fn write(&mut self, batch: &RecordBatch) -> anyhow::Result<ControlFlow<()>> {
+        let mut encoders = batch.columns().iter().map(json_encoder).collect::<Result<Vec<_>, _>>()?;
+        let mut line = Vec::new();
+        for row in 0..batch.num_rows() {
+            line.clear();
+            line.extend_from_slice(match self.framing {
+                Framing::Lines => b"{",
+                Framing::Array if self.is_empty => b"[\n{",
+                Framing::Array => b",\n{",
+            });
+            for (key, encoder) in self.keys.iter().zip(&mut encoders) {
+                line.extend_from_slice(key.as_bytes());
+                if encoder.is_null(row) {
+                    line.extend_from_slice(b"null");
+                } else {
+                    encoder.encode(row, &mut line);
+                }
+            }
+            line.extend_from_slice(if self.framing == Framing::Lines { b"}\n" } else { b"}" });
+            write_escaped(&line, self.out)?;
+            self.is_empty = false;
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    fn finish(self: Box<Self>) -> anyhow::Result<()> {
+        if self.framing == Framing::Array {
+            self.out.write_all(if self.is_empty { b"[]\n" } else { b"\n]\n" })?;
+        }
+        Ok(())
+    }
+}
+
+/// JSON allows the control characters above ASCII as they are, but a terminal would obey them.
+fn write_escaped(json: &[u8], out: &mut dyn Write) -> io::Result<()> {
+    if json.iter().max() < Some(&0x7f) {
+        return out.write_all(json);
+    }
+    let mut escaped = String::with_capacity(json.len());
+    for c in String::from_utf8_lossy(json).chars() {
+        let mut bytes = [0; 4];
+        let text = c.encode_utf8(&mut bytes);
+        if c < '\x7f' || printable(text) == *text {
+            escaped.push(c);
+        } else {
+            escaped.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        }
+    }
+    out.write_all(escaped.as_bytes())
+}

@@ -1,0 +1,74 @@
+//! The first and the last occurrence, with file and line.
+
+use std::io::Write;
+
+use anyhow::Result;
+use logweir_patterns::printable;
+
+use super::{Key, Query, Selection, WIDTH, clock, place, texts};
+use crate::Session;
+use crate::output::{cut, thousands};
+
+/// For each group of records, when and where it began and ended.
+pub struct First {
+    selection: Selection,
+    by: Key,
+}
+
+impl First {
+    pub fn new(selection: Selection, by: Key) -> First {
+        First { selection, by }
+    }
+
+    /// A row for each group, the earliest first.
+    pub fn query(&self) -> Query {
+        let mut query = Query::new(include_str!("../../sql/first.sql"));
+        let key = self.by.expression(&mut query);
+        query.fill("key", &key);
+        query.fill("name", &self.by.name());
+        self.selection.fill(&mut query);
+        query
+    }
+
+    /// Prints a paragraph for each group, and says whether there was any.
+    pub async fn print(&self, session: &Session, width: Option<usize>, out: &mut dyn Write) -> Result<bool> {
+        let mut rows = self.query().run(session).await?;
+        let mut has_printed = false;
+        while let Some(batch) = rows.next().await? {
+            for row in texts(&batch)? {
+                if has_printed {
+                    writeln!(out)?;
+                }
+                self.paragraph(&row, width.unwrap_or(WIDTH), out)?;
+                has_printed = true;
+            }
+        }
+        Ok(has_printed)
+    }
+
+    fn paragraph(&self, row: &[Option<String>], width: usize, out: &mut dyn Write) -> Result<()> {
+        let [key, Some(count), Some(first), Some(first_source), first_line, rest @ ..] = row else { return Ok(()) };
+        let [Some(last), Some(last_source), last_line, level, Some(template_id), Some(message)] = rest else {
+            return Ok(());
+        };
+        let by_template = matches!(&self.by, Key::Column(name) if name == "template");
+        // A template's end tells its error, so it gets two lines.
+        let key = printable(key.as_deref().unwrap_or("(none)")).into_owned();
+        writeln!(out, "{}", textwrap::fill(&cut(&key, width * 7 / 4), width))?;
+        let level = level.as_deref().map_or(String::new(), |level| format!("{level}, "));
+        let count = format!("{} {}", thousands(count.parse()?), if count == "1" { "record" } else { "records" });
+        let about = if by_template {
+            format!("  {count}, {level}template {template_id}")
+        } else {
+            format!("  {count}; the first: {level}{}", printable(message))
+        };
+        writeln!(out, "{}", cut(&about, width))?;
+        let (first_place, last_place) =
+            (place(first_source, first_line.as_deref()), place(last_source, last_line.as_deref()));
+        writeln!(out, "  first {}Z  {first_place}", clock(first))?;
+        if (first, &first_place) != (last, &last_place) {
+            writeln!(out, "  last  {}Z  {last_place}", clock(last))?;
+        }
+        Ok(())
+    }
+}

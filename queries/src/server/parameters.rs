@@ -1,0 +1,71 @@
+//! The `$1` of prepared statements.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use datafusion::common::{ParamValues, ScalarValue};
+use datafusion::logical_expr::LogicalPlan;
+use datafusion::sql::sqlparser::ast::{Expr, Statement, Value, visit_expressions};
+use datafusion_postgres::arrow_pg::datatypes::df::deserialize_parameters_with_server_types;
+use datafusion_postgres::arrow_pg::datatypes::field_into_pg_type;
+use datafusion_postgres::pgwire::api::Type;
+use datafusion_postgres::pgwire::api::portal::Portal;
+use datafusion_postgres::pgwire::api::stmt::StoredStatement;
+use datafusion_postgres::pgwire::error::PgWireResult;
+use datafusion_postgres::pgwire::messages::extendedquery::Bind;
+
+use super::errors::{self, error};
+
+/// The place, from 0, of a placeholder such as `$1`.
+pub(super) fn index(name: &str) -> Option<usize> {
+    usize::from(name.strip_prefix('$')?.parse::<u16>().ok()?).checked_sub(1)
+}
+
+/// How many values `statement` takes.
+pub(super) fn count(statement: &Statement) -> usize {
+    let mut count = 0;
+    let _ = visit_expressions(statement, |expr| {
+        if let Expr::Value(value) = expr
+            && let Value::Placeholder(name) = &value.value
+        {
+            count = count.max(index(name).map_or(0, |index| index + 1));
+        }
+        ControlFlow::<()>::Continue(())
+    });
+    count
+}
+
+/// Gives the types that the client left open those that the placeholders' places in `plan` call for.
+pub(super) fn infer(plan: &LogicalPlan, types: &mut [Option<Type>]) {
+    for (name, field) in plan.get_parameter_fields().unwrap_or_default() {
+        if let Some(open @ None) = index(&name).and_then(|index| types.get_mut(index)) {
+            *open = field.and_then(|field| field_into_pg_type(&field).ok()).filter(|found| *found != Type::UNKNOWN);
+        }
+    }
+}
+
+/// A value of type `of`, with which a statement can be planned for the sake of its columns.
+pub(super) fn stand_in(of: Option<&Type>) -> ScalarValue {
+    match of {
+        Some(&Type::BOOL) => false.into(),
+        Some(&Type::INT2 | &Type::INT4 | &Type::INT8 | &Type::OID) => 1_i64.into(),
+        Some(&Type::FLOAT4 | &Type::FLOAT8 | &Type::NUMERIC) => 1.5_f64.into(),
+        Some(&Type::TIMESTAMP | &Type::TIMESTAMPTZ) => ScalarValue::TimestampNanosecond(Some(0), Some("UTC".into())),
+        _ => "1".into(),
+    }
+}
+
+/// The values in `bind`. One of no stated type is text, which is then read as a literal in its place would be.
+pub(super) fn values(bind: &Bind, types: &[Option<Type>]) -> PgWireResult<Vec<ScalarValue>> {
+    let (given, formats) = (bind.parameters.len(), bind.parameter_format_codes.len());
+    if given != types.len() || formats > 1 && formats != given {
+        let message = format!("the statement takes {} values, but {given} came, with {formats} formats", types.len());
+        return Err(error(errors::PROTOCOL_VIOLATION, message));
+    }
+    let types = types.iter().map(|known| known.clone().or(Some(Type::TEXT))).collect();
+    let portal = Portal::try_new(bind, Arc::new(StoredStatement::new(String::new(), (), types)))?;
+    Ok(match deserialize_parameters_with_server_types(&portal, &[], &[])? {
+        ParamValues::List(values) => values.into_iter().map(|value| value.value).collect(),
+        ParamValues::Map(_) => Vec::new(),
+    })
+}

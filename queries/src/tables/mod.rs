@@ -1,0 +1,129 @@
+//! The tables beside `logs`. None costs anything until a query names it.
+
+mod computed;
+mod signatures;
+mod sources;
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::catalog::{
+    CatalogProvider, CatalogProviderList, MemoryCatalogProvider, MemoryCatalogProviderList, MemorySchemaProvider,
+    SchemaProvider, TableProvider,
+};
+use datafusion::common::plan_err;
+use datafusion::datasource::ViewTable;
+use datafusion::error::Result;
+use datafusion::logical_expr::{Expr, LogicalPlan, TableType};
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion::prelude::SessionContext;
+
+use self::computed::Computed;
+use crate::Session;
+use crate::engine::{CATALOG, SCHEMA};
+
+pub(crate) const NAMES: [&str; 5] = ["logs", "first_seen", "signatures", "sources", "templates"];
+
+/// A context like that of `base`, with the helper tables, in which a user may also create views.
+pub(crate) fn with_helpers(base: &Session) -> Result<SessionContext> {
+    let catalog = MemoryCatalogProvider::new();
+    catalog.register_schema(SCHEMA, Arc::new(Tables { base: base.clone(), created: MemorySchemaProvider::new() }))?;
+    let catalogs = MemoryCatalogProviderList::new();
+    catalogs.register_catalog(CATALOG.into(), Arc::new(catalog));
+    let mut state = base.context().state();
+    state.register_catalog_list(Arc::new(catalogs));
+    Ok(SessionContext::new_with_state(state))
+}
+
+struct Tables {
+    /// Has only `logs`, and so does not refer back to this.
+    base: Session,
+    created: MemorySchemaProvider,
+}
+
+impl fmt::Debug for Tables {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.table_names()).finish()
+    }
+}
+
+impl Tables {
+    async fn view(&self, sql: &str) -> Result<Arc<dyn TableProvider>> {
+        Ok(Arc::new(View::new(self.base.context().state().create_logical_plan(sql).await?)))
+    }
+}
+
+#[async_trait]
+impl SchemaProvider for Tables {
+    fn table_names(&self) -> Vec<String> {
+        NAMES.into_iter().map(String::from).chain(self.created.table_names()).collect()
+    }
+
+    fn table_exist(&self, name: &str) -> bool {
+        NAMES.contains(&name) || self.created.table_exist(name)
+    }
+
+    async fn table(&self, name: &str) -> Result<Option<Arc<dyn TableProvider>>> {
+        let base = self.base.clone();
+        Ok(Some(match name {
+            "logs" => base.context().table_provider(name).await?,
+            "templates" => self.view(include_str!("../../sql/templates.sql")).await?,
+            "first_seen" => self.view(include_str!("../../sql/first_seen.sql")).await?,
+            "signatures" => Computed::table(base, signatures::COLUMNS, |base| Box::pin(signatures::rows(base))),
+            "sources" => Computed::table(base, sources::COLUMNS, |base| Box::pin(sources::rows(base))),
+            _ => return self.created.table(name).await,
+        }))
+    }
+
+    fn register_table(&self, name: String, table: Arc<dyn TableProvider>) -> Result<Option<Arc<dyn TableProvider>>> {
+        refuse_built_in(&name)?;
+        self.created.register_table(name, table)
+    }
+
+    fn deregister_table(&self, name: &str) -> Result<Option<Arc<dyn TableProvider>>> {
+        refuse_built_in(name)?;
+        self.created.deregister_table(name)
+    }
+}
+
+fn refuse_built_in(name: &str) -> Result<()> {
+    if NAMES.contains(&name) { plan_err!("the table {name} cannot be changed") } else { Ok(()) }
+}
+
+/// A view that calls itself a table, since that is what clients list when they browse.
+#[derive(Debug)]
+pub(crate) struct View(ViewTable);
+
+impl View {
+    pub(crate) fn new(plan: LogicalPlan) -> View {
+        View(ViewTable::new(plan, None))
+    }
+}
+
+#[async_trait]
+impl TableProvider for View {
+    fn schema(&self) -> SchemaRef {
+        self.0.schema()
+    }
+
+    fn table_type(&self) -> TableType {
+        TableType::Base
+    }
+
+    fn get_logical_plan(&self) -> Option<Cow<'_, LogicalPlan>> {
+        self.0.get_logical_plan()
+    }
+
+    async fn scan(
+        &self,
+        state: &dyn datafusion::catalog::Session,
+        projection: Option<&Vec<usize>>,
+        filters: &[Expr],
+        limit: Option<usize>,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
+        self.0.scan(state, projection, filters, limit).await
+    }
+}

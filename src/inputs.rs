@@ -1,0 +1,75 @@
+//! From `INPUT...` to what the queries read, and saying what could not be read.
+
+use anyhow::{Result, bail};
+use logweir_patterns::printable;
+use logweir_pipeline::source::{Discovery, SourceSummary};
+use logweir_pipeline::store::{self, Store};
+use logweir_queries::{Inputs, Session};
+
+use crate::args::InputArgs;
+use crate::{Outcome, messages, scratch};
+
+/// More warnings than this would push the answer off the screen.
+const MOST_WARNINGS: usize = 20;
+
+impl InputArgs {
+    /// Opens the stores and finds the logs in the rest. Fails if that leaves nothing to read.
+    pub(crate) async fn open(&self) -> Result<Inputs> {
+        let (filter, options) = (self.filter()?, self.read.options()?);
+        let (mut stores, mut loose) = (Vec::<Store>::new(), Vec::new());
+        for input in &self.inputs {
+            if !Store::is_store(input).await? {
+                loose.push(input.clone());
+                continue;
+            }
+            let store = Store::open(input).await?;
+            if stores.iter().all(|other| other.url() != store.url()) {
+                stores.push(store);
+            }
+        }
+        let discovery =
+            if loose.is_empty() { Discovery::default() } else { store::discover(&loose, &self.read.limits()).await? };
+        if stores.is_empty() && discovery.logs.is_empty() {
+            return Err(nothing_to_read(&discovery));
+        }
+        let mut inputs = Inputs::new(stores, discovery, options);
+        inputs.filter = filter;
+        inputs.resources.memory_limit = self.memory_limit;
+        inputs.resources.scratch = scratch::folder();
+        Ok(inputs)
+    }
+}
+
+/// Parses the loose files of `inputs`, and warns of those that were damaged.
+pub(crate) async fn open_session(inputs: &Inputs) -> Result<(Session, Outcome)> {
+    let session = Session::open(inputs).await?;
+    let sources = session.loose_sources();
+    let outcome = warn_of_faults(sources);
+    if outcome != Outcome::Done && inputs.stores.is_empty() && sources.iter().all(|source| source.records == 0) {
+        bail!("no input could be read");
+    }
+    Ok((session, outcome))
+}
+
+/// Names each input that was damaged or unreadable, with the reason.
+pub(crate) fn warn_of_faults(sources: &[SourceSummary]) -> Outcome {
+    let faults: Vec<_> = sources.iter().filter_map(|row| Some((&row.source, row.fault.as_ref()?))).collect();
+    for (source, fault) in faults.iter().take(MOST_WARNINGS) {
+        messages::warning(format_args!("{}: {fault}", printable(source)));
+    }
+    if let Some(more @ 1..) = faults.len().checked_sub(MOST_WARNINGS) {
+        messages::warning(format_args!("{more} more inputs could not be read in full; `logweir sources` lists them"));
+    }
+    Outcome::incomplete_if(!faults.is_empty())
+}
+
+fn nothing_to_read(discovery: &Discovery) -> anyhow::Error {
+    match &discovery.skipped[..] {
+        [] => anyhow::anyhow!("there are no files to read"),
+        [only] => anyhow::anyhow!("{}: {}", printable(&only.source), only.reason),
+        _ => {
+            warn_of_faults(&discovery.summaries(&[]));
+            anyhow::anyhow!("no input holds a log; `logweir sources` says what each file is")
+        }
+    }
+}
