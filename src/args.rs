@@ -27,6 +27,13 @@ pub(crate) struct InputArgs {
     /// What queries may hold before sorts and joins spill to $TMPDIR [default: half of the machine's memory]
     #[arg(long, value_name = "SIZE", value_parser = values::size, help_heading = READING)]
     pub(crate) memory_limit: Option<u64>,
+    /// Run the queries on the cluster that has this scheduler; the inputs must be stores
+    #[arg(long, value_name = "ADDR", value_parser = values::host_and_port, help_heading = READING)]
+    pub(crate) cluster: Option<String>,
+    /// Into how many parts a cluster divides each step of a query; at least as many as it has cores
+    #[arg(long, value_name = "N", default_value_t = 16, requires = "cluster", help_heading = READING)]
+    #[arg(value_parser = clap::value_parser!(u16).range(2..=4096))]
+    pub(crate) partitions: u16,
 }
 
 /// Wherever logs are read.

@@ -1,10 +1,10 @@
 //! From `INPUT...` to what the queries read, and saying what could not be read.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use logweir_patterns::printable;
 use logweir_pipeline::source::{Discovery, SourceSummary};
 use logweir_pipeline::store::{self, Store};
-use logweir_queries::{Inputs, Session};
+use logweir_queries::{Cluster, Inputs, Session};
 
 use crate::args::InputArgs;
 use crate::{Outcome, messages, scratch};
@@ -15,10 +15,12 @@ const MOST_WARNINGS: usize = 20;
 impl InputArgs {
     /// Opens the stores and finds the logs in the rest. Fails if that leaves nothing to read.
     pub(crate) async fn open(&self) -> Result<Inputs> {
+        let cluster = self.cluster.as_ref().map(|address| Cluster::new(address, self.partitions.into())).transpose()?;
         let (filter, options) = (self.filter()?, self.read.options()?);
         let (mut stores, mut loose) = (Vec::<Store>::new(), Vec::new());
         for input in &self.inputs {
             if !Store::is_store(input).await? {
+                ensure!(cluster.is_none(), "a cluster reads only stores: `logweir ingest` {} first", input.display());
                 loose.push(input.clone());
                 continue;
             }
@@ -36,6 +38,7 @@ impl InputArgs {
         inputs.filter = filter;
         inputs.resources.memory_limit = self.memory_limit;
         inputs.resources.scratch = scratch::folder();
+        inputs.resources.cluster = cluster;
         Ok(inputs)
     }
 }
@@ -63,7 +66,7 @@ pub(crate) fn warn_of_faults(sources: &[SourceSummary]) -> Outcome {
     Outcome::incomplete_if(!faults.is_empty())
 }
 
-fn nothing_to_read(discovery: &Discovery) -> anyhow::Error {
+pub(crate) fn nothing_to_read(discovery: &Discovery) -> anyhow::Error {
     match &discovery.skipped[..] {
         [] => anyhow::anyhow!("there are no files to read"),
         [only] => anyhow::anyhow!("{}: {}", printable(&only.source), only.reason),

@@ -53,6 +53,13 @@ fn fixed_offset(text: &str) -> Option<Offset> {
     Offset::from_seconds(i32::try_from(-local_midnight.as_second()).ok()?).ok()
 }
 
+/// `HOST:PORT`, where the host may be a name.
+pub(crate) fn host_and_port(text: &str) -> Result<String, String> {
+    let is_host = |host: &str| !host.is_empty() && !host.contains(['/', '@']);
+    let is_valid = text.rsplit_once(':').is_some_and(|(host, port)| is_host(host) && port.parse::<u16>().is_ok());
+    is_valid.then(|| text.to_owned()).ok_or_else(|| "expected HOST:PORT, such as 10.0.0.5:50050".to_owned())
+}
+
 pub(crate) fn level(text: &str) -> Result<Level, String> {
     Level::from_name(text).ok_or_else(|| "expected trace, debug, info, warn, error or fatal".to_owned())
 }

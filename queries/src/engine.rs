@@ -22,6 +22,32 @@ pub struct Resources {
     pub memory_limit: Option<u64>,
     /// The folder for what is spilled and for the temporary store. By default, the system's.
     pub scratch: Option<PathBuf>,
+    /// Where queries that read a store run. By default, in this process.
+    pub cluster: Option<Cluster>,
+}
+
+/// Other machines to run queries on.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Cluster {
+    /// `HOST:PORT`.
+    pub scheduler: String,
+    /// Into how many parts each step of a query is divided.
+    pub partitions: usize,
+}
+
+impl Cluster {
+    /// Fails with [`Cluster::not_built`] without the feature `cluster`.
+    pub fn new(scheduler: &str, partitions: usize) -> anyhow::Result<Cluster> {
+        let cluster = Cluster { scheduler: scheduler.to_owned(), partitions };
+        if cfg!(feature = "cluster") { Ok(cluster) } else { Err(Cluster::not_built()) }
+    }
+
+    pub fn not_built() -> anyhow::Error {
+        anyhow::anyhow!(
+            "this logweir was built without clusters; build it with `cargo build --release --features cluster`"
+        )
+    }
 }
 
 impl Resources {
@@ -43,6 +69,10 @@ pub(crate) fn context(threads: usize, resources: &Resources) -> Result<SessionCo
         .build_arc()?;
     let mut context = SessionContext::new_with_config_rt(config(threads), runtime);
     functions::register(&mut context)?;
+    #[cfg(feature = "cluster")]
+    if let Some(cluster) = &resources.cluster {
+        return Ok(crate::cluster::attach(&context, cluster));
+    }
     Ok(context)
 }
 

@@ -4,6 +4,8 @@
 //! turn a user's SQL into [`Rows`], which [`output`] writes. [`questions`] holds the queries behind `rate`, `first` and
 //! `show`, and [`server`] answers PostgreSQL's clients.
 
+#[cfg(feature = "cluster")]
+pub mod cluster;
 mod engine;
 mod filter;
 mod functions;
@@ -19,7 +21,7 @@ mod statement;
 mod tables;
 mod vocabulary;
 
-pub use engine::Resources;
+pub use engine::{Cluster, Resources};
 pub use filter::Filter;
 pub use inputs::Inputs;
 pub use rows::{Rows, Statement, parse_script};

@@ -1,12 +1,15 @@
 //! One module for each command, with its `Args` and its `run`.
 
+mod cluster;
 mod first;
 mod generate;
+mod ingest;
 mod question;
 mod rate;
 mod serve;
 mod show;
 mod sql;
+mod store;
 
 use crate::Outcome;
 
@@ -15,22 +18,28 @@ use crate::Outcome;
 #[derive(clap::Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "a process has one")]
 pub(crate) enum Command {
+    Ingest(ingest::Args),
     Sql(sql::Args),
     Rate(rate::Args),
     First(first::Args),
     Show(show::Args),
+    Store(store::Args),
     Serve(serve::Args),
+    Cluster(cluster::Args),
     Generate(generate::Args),
 }
 
 impl Command {
     pub(crate) async fn run(self) -> anyhow::Result<Outcome> {
         match self {
+            Command::Ingest(args) => ingest::run(args).await,
             Command::Sql(args) => sql::run(args).await,
             Command::Rate(args) => rate::run(args).await,
             Command::First(args) => first::run(args).await,
             Command::Show(args) => show::run(args).await,
+            Command::Store(args) => store::run(args).await,
             Command::Serve(args) => serve::run(args).await,
+            Command::Cluster(args) => cluster::run(args).await,
             Command::Generate(args) => generate::run(args),
         }
     }

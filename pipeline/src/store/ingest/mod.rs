@@ -162,7 +162,7 @@ fn summarise(jobs: &[Job], written: Amount, retraction: &Retraction, discovery: 
     let mut summary = IngestSummary { added: Amount { rows, ..written }, ..IngestSummary::default() };
     for Job { plan, stats, .. } in jobs {
         match plan.verdict {
-            _ if stats.records == 0 && stats.fault.is_some() => {}
+            Verdict::New if stats.records == 0 && stats.fault.is_some() => {}
             _ if stats.records == 0 => summary.unchanged += 1,
             Verdict::New => summary.new += 1,
             _ => summary.grown += 1,

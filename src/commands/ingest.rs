@@ -1,0 +1,72 @@
+//! `logweir ingest`: adds logs to a store, each record once.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::ensure;
+use logweir_pipeline::store::{IngestSummary, Intake, Shard, Store};
+
+use super::store::{amount, counted};
+use crate::args::ReadArgs;
+use crate::inputs::{nothing_to_read, warn_of_faults};
+use crate::{Outcome, terminal};
+
+const EXAMPLES: &str = "\
+Examples:
+  logweir ingest --store weir /var/log                       again each night: only new records are added
+  logweir ingest --store weir must-gather.tar.gz
+  logweir ingest --store s3://logs/weir s3://logs/archive --shard 2/8";
+
+/// Parses and tags logs, and keeps the records that a store does not have yet as Parquet
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// A folder or an s3://bucket/prefix URL; the store is made if the place is missing or empty
+    #[arg(long)]
+    store: PathBuf,
+    /// Files, folders, archives, s3:// URLs, or - for standard input
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    /// Take only the Kth of N shares of the logs, so that N machines can divide the work
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    read: ReadArgs,
+}
+
+pub(crate) async fn run(args: Args) -> anyhow::Result<Outcome> {
+    let options = args.read.options()?;
+    for path in &args.paths {
+        ensure!(!Store::is_store(path).await?, "{} is a store, and ingest reads logs", path.display());
+    }
+    let intake = Intake::find(&args.paths, &args.read.limits(), args.shard.unwrap_or(Shard::WHOLE)).await?;
+    if intake.is_empty() {
+        return Err(nothing_to_read(intake.local()));
+    }
+    let store = Store::open_or_create(&args.store).await?;
+    let summary = intake.ingest(&store, &options).await?;
+    let outcome = warn_of_faults(&summary.sources);
+    let has_read_nothing = summary.new + summary.grown + summary.unchanged == 0;
+    ensure!(!has_read_nothing || args.shard.is_some(), "no input holds a log that could be read");
+    let mut out = terminal::output(None)?;
+    writeln!(out, "{}", describe(&summary))?;
+    out.flush()?;
+    Ok(outcome)
+}
+
+fn describe(summary: &IngestSummary) -> String {
+    let added = match summary.added.files {
+        0 => "nothing new".to_owned(),
+        _ => format!("added {}", amount(summary.added)),
+    };
+    let skipped = summary.sources.iter().filter(|row| row.skipped.is_some()).count() as u64;
+    let kinds = [
+        (summary.new, "new log", ""),
+        (summary.grown, "grown log", ""),
+        (summary.unchanged, "unchanged log", ""),
+        (skipped, "other file", " left out"),
+    ];
+    let present = kinds.into_iter().filter(|(count, ..)| *count > 0);
+    let logs: Vec<_> = present.map(|(count, noun, rest)| counted(count, noun) + rest).collect();
+    if logs.is_empty() { added } else { format!("{added}: {}", logs.join(", ")) }
+}

@@ -1,0 +1,218 @@
+//! `logweir store`: the upkeep of a store.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use indicatif::{DecimalBytes, HumanCount};
+use jiff::Timestamp;
+use logweir_patterns::printable;
+use logweir_pipeline::store::{Amount, Merge, Retention, Rewritten, Store};
+
+use crate::args::CatalogueArgs;
+use crate::{Outcome, messages, terminal, values};
+
+const EXAMPLES: &str = "\
+Examples:
+  logweir store info weir
+  logweir store prune weir --older-than 90d --max-size 200GB --dry-run
+  logweir store retag s3://logs/weir --signatures ours.toml";
+
+/// Looks after a store: what it holds, whether it is whole, and what it may keep
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Args)]
+struct Location {
+    /// A folder or an s3://bucket/prefix URL
+    store: PathBuf,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Says what the store holds, from its log alone
+    Info {
+        #[command(flatten)]
+        at: Location,
+        #[arg(long, value_enum, default_value = "text")]
+        format: Format,
+        #[command(flatten)]
+        catalogue: CatalogueArgs,
+    },
+    /// Reads every file, and names those that are damaged or missing (exit code 3)
+    Verify {
+        #[command(flatten)]
+        at: Location,
+        /// Give up the records of those files, so that queries work again
+        #[arg(long)]
+        drop_damaged: bool,
+    },
+    /// Merges each day's small files, and clears away those that are no longer needed
+    Compact {
+        #[command(flatten)]
+        at: Location,
+    },
+    /// Removes the files with the oldest records
+    #[command(group = clap::ArgGroup::new("limit").required(true).multiple(true))]
+    Prune {
+        #[command(flatten)]
+        at: Location,
+        /// Remove the files whose newest record is older than this, such as 90d
+        #[arg(long, value_name = "DURATION", value_parser = values::duration, group = "limit")]
+        older_than: Option<Duration>,
+        /// Remove the oldest files until the rest are no larger than this, such as 200GB
+        #[arg(long, value_name = "SIZE", value_parser = values::size, group = "limit")]
+        max_size: Option<u64>,
+        /// Only list the files
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Applies today's signatures and templates to the records that other ones tagged
+    Retag {
+        #[command(flatten)]
+        at: Location,
+        #[command(flatten)]
+        catalogue: CatalogueArgs,
+        /// How many cores to use [default: all]
+        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+        threads: Option<u16>,
+    },
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+/// The lines to print, and how the action ended.
+type Said = (Vec<String>, Outcome);
+
+pub(crate) async fn run(args: Args) -> anyhow::Result<Outcome> {
+    let (lines, outcome) = match args.action {
+        Action::Info { at, format, catalogue } => {
+            info(&at.open().await?, format, &catalogue.load()?.fingerprint()).await?
+        }
+        Action::Verify { at, drop_damaged } => verify(&at.open().await?, drop_damaged).await?,
+        Action::Compact { at } => rewritten(&at.open().await?.merge(Merge::All).await?, "merge", "merged"),
+        Action::Prune { at, older_than, max_size, dry_run } => {
+            prune(&at.open().await?, &Retention { older_than, max_bytes: max_size }, dry_run).await?
+        }
+        Action::Retag { at, catalogue, threads } => {
+            let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+            let outcome = at.open().await?.retag(&catalogue.load()?, threads.map_or_else(cores, usize::from)).await?;
+            rewritten(&outcome, "retag", "retagged")
+        }
+    };
+    let mut out = terminal::output(None)?;
+    for line in lines {
+        writeln!(out, "{}", printable(&line))?;
+    }
+    out.flush()?;
+    Ok(outcome)
+}
+
+impl Location {
+    async fn open(&self) -> anyhow::Result<Store> {
+        Store::open(&self.store).await
+    }
+}
+
+async fn info(store: &Store, format: Format, catalogue: &str) -> anyhow::Result<Said> {
+    let snapshot = store.snapshot().await?;
+    let all = Amount::of(snapshot.files());
+    let unmerged = Amount::of(snapshot.files().filter(|file| file.is_unmerged()));
+    let stale = Amount::of(snapshot.files().filter(|file| file.catalogue != catalogue));
+    let first = snapshot.files().map(|file| file.first_ts).min().map(time);
+    let last = snapshot.files().map(|file| file.last_ts).max().map(time);
+    let sources = snapshot.sources().count() as u64;
+    let text_bytes = snapshot.sources().map(|source| source.bytes).fold(0, u64::saturating_add);
+    if let Format::Json = format {
+        let info = serde_json::json!({
+            "version": snapshot.version(), "records": all.rows, "files": all.files, "bytes": all.bytes,
+            "first_ts": first, "last_ts": last, "unmerged_files": unmerged.files, "sources": sources,
+            "source_bytes": text_bytes, "records_to_retag": stale.rows,
+        });
+        return Ok((vec![info.to_string()], Outcome::Done));
+    }
+    let mut lines = vec![format!("holds     {}", amount(all))];
+    lines.extend(first.zip(last).map(|(first, last)| format!("time      {first} to {last}")));
+    if unmerged.files > 0 {
+        lines.push(format!("unmerged  {}", amount(unmerged)));
+    }
+    if sources > 0 {
+        lines.push(format!("ingested  {} with {} of text", counted(sources, "log"), DecimalBytes(text_bytes)));
+    }
+    lines.push(match stale.rows {
+        0 => "tags      up to date".to_owned(),
+        rows => format!("tags      {} from another catalogue; see `logweir store retag`", counted(rows, "record")),
+    });
+    lines.push(format!("commits   {}", HumanCount(snapshot.version())));
+    Ok((lines, Outcome::Done))
+}
+
+async fn verify(store: &Store, drop_damaged: bool) -> anyhow::Result<Said> {
+    let found = store.verify().await?;
+    let mut lines: Vec<_> =
+        found.damaged_log.iter().map(|damage| format!("{damage}; the store opens without it")).collect();
+    for (file, damage) in &found.damaged {
+        let (records, first, last) = (counted(file.rows, "record"), time(file.first_ts), time(file.last_ts));
+        lines.push(format!("{damage} ({records} from {first} to {last})"));
+    }
+    let outcome = Outcome::incomplete_if(!lines.is_empty());
+    lines.push(format!("whole: {}", amount(found.whole)));
+    if !found.damaged.is_empty() {
+        let lost = amount(Amount::of(found.damaged.iter().map(|(file, _)| file)));
+        if drop_damaged {
+            store.drop_damaged(&found).await?;
+            lines.push(format!("dropped: {lost}"));
+        } else {
+            lines.push(format!("damaged: {lost}; restore them from a backup, or give them up with --drop-damaged"));
+        }
+    }
+    Ok((lines, outcome))
+}
+
+async fn prune(store: &Store, retention: &Retention, dry_run: bool) -> anyhow::Result<Said> {
+    let files = match dry_run {
+        true => retention.excess(&store.snapshot().await?).into_iter().cloned().collect(),
+        false => store.prune(retention).await?,
+    };
+    let listed = files.iter().filter(|_| dry_run);
+    let mut lines: Vec<_> = listed.map(|file| format!("{}  {}", file.path, DecimalBytes(file.bytes))).collect();
+    let verb = if dry_run { "would remove" } else { "removed" };
+    lines.push(match files.last() {
+        Some(newest) => format!("{verb} {}, up to {}", amount(Amount::of(&files)), time(newest.last_ts)),
+        None => "nothing to remove".to_owned(),
+    });
+    Ok((lines, Outcome::Done))
+}
+
+fn rewritten(outcome: &Rewritten, verb: &str, past: &str) -> Said {
+    for damage in &outcome.damaged {
+        messages::warning(format_args!("{damage}; it was not {past}"));
+    }
+    let Amount { files, bytes, .. } = outcome.after;
+    let line = match outcome.before.files {
+        0 => format!("nothing to {verb}"),
+        _ => format!("{past} {} into {} ({})", amount(outcome.before), counted(files, "file"), DecimalBytes(bytes)),
+    };
+    (vec![line], Outcome::incomplete_if(!outcome.damaged.is_empty()))
+}
+
+pub(super) fn amount(Amount { files, rows, bytes, .. }: Amount) -> String {
+    format!("{} in {} ({})", counted(rows, "record"), counted(files, "file"), DecimalBytes(bytes))
+}
+
+pub(super) fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
+}
+
+fn time(nanoseconds: i64) -> String {
+    // Every i64 of nanoseconds is in range.
+    Timestamp::from_nanosecond(nanoseconds.into()).unwrap_or_default().to_string()
+}
