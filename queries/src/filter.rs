@@ -59,7 +59,7 @@ impl Filter {
 }
 
 /// A value of the type of `ts`.
-fn timestamp(nanoseconds: i64) -> ScalarValue {
+pub(crate) fn timestamp(nanoseconds: i64) -> ScalarValue {
     ScalarValue::TimestampNanosecond(Some(nanoseconds), Some("UTC".into()))
 }
 

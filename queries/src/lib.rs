@@ -13,6 +13,7 @@ mod inputs;
 mod mistake;
 pub mod output;
 pub mod questions;
+pub mod report;
 mod rows;
 mod scan;
 pub mod server;

@@ -6,6 +6,7 @@ mod generate;
 mod ingest;
 mod question;
 mod rate;
+mod report;
 mod serve;
 mod show;
 mod sql;
@@ -18,6 +19,7 @@ use crate::Outcome;
 #[derive(clap::Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "a process has one")]
 pub(crate) enum Command {
+    Report(report::Args),
     Ingest(ingest::Args),
     Sql(sql::Args),
     Rate(rate::Args),
@@ -32,6 +34,7 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) async fn run(self) -> anyhow::Result<Outcome> {
         match self {
+            Command::Report(args) => report::run(args).await,
             Command::Ingest(args) => ingest::run(args).await,
             Command::Sql(args) => sql::run(args).await,
             Command::Rate(args) => rate::run(args).await,

@@ -1,4 +1,5 @@
 //! Drives the built `logweir` as a user does. One module for each area.
 
+mod report;
 mod support;
 mod usage;

@@ -1,0 +1,102 @@
+//! What the reader must know to trust a report. Each thing is said once.
+
+use foldhash::HashSet;
+use logweir_pipeline::source::SourceSummary;
+
+use super::diagnose::logs::Logs;
+use super::read::Exhibit;
+use super::render::words::{count, duration};
+use super::time::{BUCKET, SECOND};
+use crate::Inputs;
+
+pub(super) struct Circumstances<'a> {
+    pub(super) logs: &'a Logs<'a>,
+    /// The evidence of the findings.
+    pub(super) exhibits: &'a [Exhibit<'a>],
+    pub(super) loose_sources: &'a [SourceSummary],
+    pub(super) stale_stores: &'a [String],
+    pub(super) inputs: Option<&'a Inputs>,
+}
+
+impl Circumstances<'_> {
+    pub(super) fn notes(&self) -> Vec<String> {
+        let rollup = self.logs.rollup;
+        let stale = self.stale_stores.iter().map(|store| {
+            format!(
+                "The store {store} was tagged with another catalogue of signatures, so known failures may be missed \
+                 or misnamed. `logweir store retag {store}` applies the present one."
+            )
+        });
+        let short = (self.logs.is_short() && self.logs.records > 0)
+            .then(|| "These logs are too short to tell what lasts, so every error is a finding.".to_owned());
+        let coarse = (rollup.width > BUCKET).then(|| {
+            format!(
+                "To bound memory, records were counted in steps of {}. Counts are exact, but peaks and the edges of \
+                 floods are estimates; --since and --until give a closer look.",
+                duration(rollup.width / SECOND)
+            )
+        });
+        let lossy = rollup.is_lossy.then(|| {
+            "There are too many different messages to keep apart, so the rarest were counted together. A finding \
+             without a signature may lack its first few records."
+                .to_owned()
+        });
+        stale
+            .chain([self.guessed_times(), self.timeless(), short, self.copies(), coarse, lossy].into_iter().flatten())
+            .collect()
+    }
+
+    /// A guess matters when it dates a finding, or decides which records --since and --until let through.
+    fn guessed_times(&self) -> Option<String> {
+        let rollup = self.logs.rollup;
+        let writers = || rollup.writers.iter().zip(&rollup.activity);
+        // A source that states one time in full lends its year and zone to the others.
+        let certain: HashSet<_> =
+            writers().filter(|(_, it)| it.has_certain_time).map(|(it, _)| &it.source_id).collect();
+        let is_guessed =
+            |writer: usize| self.logs.is_timed(writer) && !certain.contains(&rollup.writers[writer].source_id);
+        let dates_a_finding = self.exhibits.iter().any(|exhibit| is_guessed(exhibit.witness.series.writer));
+        let is_cut = self.inputs.is_some_and(|it| it.filter.since.is_some() || it.filter.until.is_some());
+        let was_cut_by_guess =
+            is_cut && self.loose_sources.iter().any(|it| it.records > 0 && it.inferred == it.records);
+        if !dates_a_finding && !was_cut_by_guess {
+            return None;
+        }
+        let options = self.inputs.map(|inputs| &inputs.options).filter(|_| !self.loose_sources.is_empty());
+        let advice = match options.map(|options| (options.year.is_some(), options.zone.is_some())) {
+            Some((true, true)) => return None,
+            Some((true, false)) => "state no zone, and were read as UTC. If that is wrong, pass --timezone",
+            Some((false, true)) => "state no year, which was taken from the file's date. If that is wrong, pass --year",
+            Some((false, false)) => {
+                "lack a year or a zone, and were read as UTC with the year of the file's date. If that is wrong, \
+                 pass --year or --timezone"
+            }
+            None => {
+                "lacked a year or a zone, which ingest guessed. If they are wrong, ingest with --year or --timezone"
+            }
+        };
+        Some(format!("Some of these times {advice}."))
+    }
+
+    fn timeless(&self) -> Option<String> {
+        let any = self.exhibits.iter().any(|exhibit| !self.logs.is_timed(exhibit.witness.series.writer));
+        any.then(|| {
+            "Some logs state no times, so their findings have no onset or rate; `kubectl logs --timestamps` adds them."
+                .to_owned()
+        })
+    }
+
+    fn copies(&self) -> Option<String> {
+        let files = self.loose_sources.iter().filter(|source| source.copy_of.is_some()).count() as u64;
+        let parts: Vec<_> = [
+            (files > 0).then(|| format!("{} that only repeated another", count(files, "file"))),
+            (self.logs.rollup.repeated > 0).then(|| {
+                format!("{} of trouble found in more than one journal", count(self.logs.rollup.repeated, "record"))
+            }),
+        ]
+        .into_iter()
+        .flatten()
+        .collect();
+        (!parts.is_empty()).then(|| format!("Counted once: {}.", parts.join("; ")))
+    }
+}

@@ -1,0 +1,68 @@
+//! Writes a report out. The formats for people share their wording, in `words`, and each escapes it in its own way.
+
+mod html;
+mod markdown;
+mod svg;
+mod text;
+pub(super) mod words;
+
+use std::io::{self, Write};
+
+use super::model::{Finding, Report};
+
+/// How many causes the text and Markdown tell in full, and how many symptoms they list under each, without `all`.
+const TOLD_IN_FULL: usize = 5;
+const SYMPTOMS_LISTED: usize = 6;
+/// How many further findings they name in a line each.
+const NAMED_BRIEFLY: usize = 15;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// For a terminal with this many columns.
+    Text {
+        width: usize,
+        colour: bool,
+    },
+    Markdown,
+    Json,
+    /// One page that needs no other file and no network.
+    Html,
+}
+
+/// With `all`, every finding is told in full, however many there are.
+pub fn render(report: &Report, format: Format, all: bool, out: &mut dyn Write) -> io::Result<()> {
+    let page = match format {
+        Format::Text { width, colour } => text::render(report, all, width, colour),
+        Format::Markdown => markdown::render(report, all),
+        Format::Html => html::render(report, all),
+        Format::Json => {
+            serde_json::to_writer_pretty(&mut *out, report)?;
+            return writeln!(out);
+        }
+    };
+    out.write_all(page.as_bytes())
+}
+
+/// A finding that follows from no other, and all that follows from it.
+struct Family<'a> {
+    cause: &'a Finding,
+    symptoms: &'a [Finding],
+}
+
+impl<'a> Family<'a> {
+    fn members(&self) -> impl Iterator<Item = &'a Finding> {
+        std::iter::once(self.cause).chain(self.symptoms)
+    }
+}
+
+fn families(findings: &[Finding]) -> Vec<Family<'_>> {
+    let runs = findings.chunk_by(|_, next| next.symptom_of.is_some());
+    runs.filter_map(|run| run.split_first()).map(|(cause, symptoms)| Family { cause, symptoms }).collect()
+}
+
+/// The first `limit` of `items`, or with `all` all of them, and how many that leaves out.
+fn first<T>(items: &[T], limit: usize, all: bool) -> (&[T], usize) {
+    let shown = if all { items.len() } else { items.len().min(limit) };
+    (&items[..shown], items.len() - shown)
+}

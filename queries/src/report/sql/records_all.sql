@@ -1,0 +1,4 @@
+WITH records AS (
+  SELECT ts, level, repeats FROM logs
+  WHERE {condition}
+),

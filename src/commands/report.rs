@@ -1,0 +1,128 @@
+//! `logweir report`.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use logweir_queries::Inputs;
+use logweir_queries::report::{self, Report};
+
+use crate::args::InputArgs;
+use crate::inputs::warn_of_faults;
+use crate::{Outcome, terminal};
+
+const EXAMPLES: &str = "\
+Examples:
+  logweir must-gather.tar.gz                       the same as logweir report must-gather.tar.gz
+  logweir report /var/log/pods -o report.html      one page to pass on
+  logweir report weir --since 2h --format json     the last two hours of a store
+  logweir report today/ --baseline yesterday/      what is different from a good day
+  logweir report e2e-logs/ --fail-on finding       fail a CI job";
+
+/// Say what is wrong, since when, how often, and what to check
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// The form of the report [default: by the name given to -o, else text]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+    /// Write the report to this file
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Tell every finding in full, and list all that needs no action
+    #[arg(long)]
+    all: bool,
+    /// The logs of a good day: excuse what is usual, and show what is new, gone or more frequent; may be repeated
+    #[arg(long, value_name = "INPUT")]
+    baseline: Vec<PathBuf>,
+    /// Exit with 1 if there is any finding, or any flood
+    #[arg(long, value_enum, value_name = "WHAT")]
+    fail_on: Option<FailOn>,
+    /// Leave tokens, passwords and keys as they are
+    #[arg(long)]
+    no_redact: bool,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Text,
+    #[value(alias = "md")]
+    Markdown,
+    Json,
+    Html,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum FailOn {
+    Finding,
+    Flood,
+}
+
+pub(crate) async fn run(args: Args) -> anyhow::Result<Outcome> {
+    let format = args.format();
+    let inputs = args.input.open().await?;
+    let mut options = report::Options::default();
+    options.all = args.all;
+    options.keep_secrets = args.no_redact;
+    options.surroundings = format == report::Format::Html;
+    options.baseline = args.open_baseline().await.context("cannot read the baseline")?;
+    let analysis = report::analyse(&inputs, &options).await?;
+    let outcome = warn_of_faults(&analysis.loose_sources);
+    let is_unread = inputs.stores.is_empty() && analysis.loose_sources.iter().all(|source| source.records == 0);
+    ensure!(outcome == Outcome::Done || !is_unread, "no input could be read");
+
+    let mut out = terminal::output(args.output.as_deref())?;
+    let written = report::render(&analysis.report, format, args.all, &mut out).and_then(|()| out.flush());
+    let has_failed = args.fail_on.is_some_and(|what| what.is_in(&analysis.report));
+    match written {
+        // `logweir --fail-on finding | head` must still fail.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).context("cannot write the report"),
+        _ if has_failed => Ok(Outcome::FailOnMet),
+        _ => Ok(outcome),
+    }
+}
+
+impl Args {
+    fn format(&self) -> report::Format {
+        let file = self.output.as_deref().filter(|path| *path != Path::new("-"));
+        let extension = file.and_then(Path::extension).map(|extension| extension.to_string_lossy().to_lowercase());
+        let named = match extension.as_deref() {
+            Some("md" | "markdown") => Format::Markdown,
+            Some("json") => Format::Json,
+            Some("html" | "htm") => Format::Html,
+            _ => Format::Text,
+        };
+        match self.format.unwrap_or(named) {
+            Format::Text => report::Format::Text {
+                width: terminal::width().filter(|_| file.is_none()).unwrap_or(80),
+                colour: file.is_none() && terminal::has_colour(&io::stdout()),
+            },
+            Format::Markdown => report::Format::Markdown,
+            Format::Json => report::Format::Json,
+            Format::Html => report::Format::Html,
+        }
+    }
+
+    /// It is read and filtered like the inputs, but is from another time.
+    async fn open_baseline(&self) -> anyhow::Result<Option<Inputs>> {
+        if self.baseline.is_empty() {
+            return Ok(None);
+        }
+        let mut args = self.input.clone();
+        args.inputs.clone_from(&self.baseline);
+        let mut baseline = args.open().await?;
+        (baseline.filter.since, baseline.filter.until) = (None, None);
+        Ok(Some(baseline))
+    }
+}
+
+impl FailOn {
+    fn is_in(self, report: &Report) -> bool {
+        match self {
+            FailOn::Finding => !report.findings.is_empty(),
+            FailOn::Flood => report.findings.iter().any(|finding| finding.flood),
+        }
+    }
+}
