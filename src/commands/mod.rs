@@ -9,6 +9,7 @@ mod rate;
 mod report;
 mod serve;
 mod show;
+mod signatures;
 mod sql;
 mod store;
 
@@ -25,6 +26,7 @@ pub(crate) enum Command {
     Rate(rate::Args),
     First(first::Args),
     Show(show::Args),
+    Signatures(signatures::Args),
     Store(store::Args),
     Serve(serve::Args),
     Cluster(cluster::Args),
@@ -40,6 +42,7 @@ impl Command {
             Command::Rate(args) => rate::run(args).await,
             Command::First(args) => first::run(args).await,
             Command::Show(args) => show::run(args).await,
+            Command::Signatures(args) => signatures::run(args).await,
             Command::Store(args) => store::run(args).await,
             Command::Serve(args) => serve::run(args).await,
             Command::Cluster(args) => cluster::run(args).await,

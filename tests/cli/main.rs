@@ -1,5 +1,6 @@
 //! Drives the built `logweir` as a user does. One module for each area.
 
 mod report;
+mod signatures;
 mod support;
 mod usage;

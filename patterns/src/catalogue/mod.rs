@@ -2,6 +2,7 @@
 
 mod load;
 mod verify;
+mod write;
 
 use std::fmt;
 use std::sync::OnceLock;
