@@ -26,7 +26,7 @@ use writers::{WRITERS, Writer};
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub seed: u64,
-    /// The size of the ordinary traffic. What is planted comes on top: 4 MB in a day, 6 MB in a week.
+    /// The size of the ordinary traffic. What is planted comes on top, and is a few megabytes.
     pub bytes: u64,
     pub start: Timestamp,
     /// Faults need 24 minutes or more to fit in; a shorter span has only the noise.
