@@ -4,6 +4,7 @@
 
 mod enclosed;
 mod mask;
+mod namespace;
 #[cfg(test)]
 mod tests;
 mod token;
@@ -83,6 +84,7 @@ impl Templater {
     fn append(&mut self, text: &str) {
         let start = self.text.len();
         let is_whole = mask::append(text, &mut self.text);
+        namespace::mask_names(&mut self.text, start);
         if self.text.len() - start > HEAD_BYTES + TAIL_BYTES {
             // An error chain ends with its cause, so the tail is what tells two long errors apart.
             let head_end = self.text.floor_char_boundary(start + HEAD_BYTES);

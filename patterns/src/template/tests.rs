@@ -59,6 +59,7 @@ fn names_are_masked_and_quoted_errors_are_not() {
         (r#""Unauthorized""#, r#""Unauthorized""#),
         (r#"waiting for ["a", "b", "c"]"#, r#"waiting for ["<*>"]"#),
         ("deletion of namespace old-demo failed", "deletion of namespace <*> failed"),
+        ("no quota in namespace shop: the namespace is gone", "no quota in namespace <*>: the namespace is gone"),
         ("pod=web,namespace:shop,verb:get, node: not ready", "pod=<*>,namespace:<*>,verb:get, node: not ready"),
         ("unmounted volumes=[data config], labels map[a:b c:d]", "unmounted volumes=[<*>], labels map[<*>]"),
         ("groups: map[apps/v1:the server is down]", "groups: map[apps/v1:the server is down]"),
