@@ -68,6 +68,9 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Outcome> {
     options.keep_secrets = args.no_redact;
     options.surroundings = format == report::Format::Html;
     options.baseline = args.open_baseline().await.context("cannot read the baseline")?;
+    for read in [&inputs].into_iter().chain(&options.baseline) {
+        args.spare_logs(read)?;
+    }
     let analysis = report::analyse(&inputs, &options).await?;
     let outcome = warn_of_faults(&analysis.loose_sources);
     let is_unread = inputs.stores.is_empty() && analysis.loose_sources.iter().all(|source| source.records == 0);
@@ -103,6 +106,22 @@ impl Args {
             Format::Json => report::Format::Json,
             Format::Html => report::Format::Html,
         }
+    }
+
+    /// A slip such as `-o app.log` must not replace the evidence with the report.
+    fn spare_logs(&self, inputs: &Inputs) -> anyhow::Result<()> {
+        let Some(output) = self.output.as_deref().and_then(|path| path.canonicalize().ok()) else { return Ok(()) };
+        for part in inputs.discovery.logs.iter().flat_map(|log| &log.parts) {
+            let name = part.origin.name.as_str();
+            let archive = name.split_once('!').map(|(archive, _)| archive);
+            let mut files = [name].into_iter().chain(archive).filter_map(|file| Path::new(file).canonicalize().ok());
+            ensure!(
+                files.all(|file| file != output),
+                "{} is one of the logs; write the report elsewhere",
+                output.display()
+            );
+        }
+        Ok(())
     }
 
     /// It is read and filtered like the inputs, but is from another time.

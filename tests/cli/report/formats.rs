@@ -61,7 +61,7 @@ fn log_text_and_file_names_stay_text() {
     let line = r#"{"level":"error","time":"2024-03-04T00:00:00Z","msg":"<img src=x> \u001b]0;title\u0007 \u202e ``` [a](b)\n# heading"}"#;
     let log = scratch.write("<u>\x07.log", format!("{line}\n"));
     let output = |format| logweir([&log, "--format", format]).exits(0).stdout;
-    for format in ["text", "markdown", "html"] {
+    for format in FORMATS {
         assert!(!output(format).contains(['\x1b', '\x07', '\u{202e}']), "{format}");
     }
     let page = output("html");
@@ -83,6 +83,16 @@ fn the_name_of_the_output_file_picks_the_format() {
         assert_eq!(logweir(["samples/calico-wrong-binary", "-o", &file]).exits(0).stdout, "");
         assert!(std::fs::read_to_string(file).unwrap().starts_with(start), "{name}");
     }
+}
+
+#[test]
+fn the_report_never_replaces_a_log_that_it_reads() {
+    let scratch = Scratch::new();
+    let logs = Scene::lasting(HOUR).write(&scratch, "logs");
+    let log = format!("{logs}/app.log");
+    let before = std::fs::read(&log).unwrap();
+    logweir([&logs, "-o", &log]).exits(2).complains("one of the logs");
+    assert_eq!(std::fs::read(&log).unwrap(), before);
 }
 
 #[test]

@@ -74,6 +74,18 @@ fn templates_with_one_innermost_error_or_in_lockstep_are_one_finding() {
 }
 
 #[test]
+fn unknown_errors_about_one_api_follow_the_first_that_says_something() {
+    let report = Scene::lasting(HOUR)
+        .with("app.log", every(25, 900, HOUR), "warn", "context has no owner")
+        .with("app.log", every(17, 901, HOUR), "error", "download of orders.k8s.io failed: got nothing")
+        .with("app.log", every(31, 940, HOUR), "error", "cannot scale: no data from orders.k8s.io")
+        .report();
+    let cause = report["findings"][0]["id"].as_str().unwrap();
+    assert_has(&report["findings"][0], json!({ "error": "got nothing" }));
+    assert_eq!(each(&report["findings"], "symptom_of"), ["null", cause, cause]);
+}
+
+#[test]
 fn start_up_errors_and_short_bursts_need_no_action() {
     let report = Scene::lasting(HOUR)
         .with("app.log", 0..20, "error", "peer is not ready yet")

@@ -170,6 +170,12 @@ impl<'r> Case<'r> {
         episode.is_persistent() && elapsed(self.log_start, episode.span.first) <= slack && !self.begins_anew(episode)
     }
 
+    /// Weaker than new: the log was without it for longer than any of its pauses, so its onset may mean something.
+    pub(super) fn began_late(&self) -> bool {
+        self.is_new
+            || elapsed(self.log_start, self.episode.span.first) >= MINUTE.max(self.episode.longest_pause / 2 * 3)
+    }
+
     pub(super) fn is_old(&self) -> bool {
         !self.is_new && self.episode.span.length() >= OLD_AGE
     }

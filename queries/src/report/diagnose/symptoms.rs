@@ -15,6 +15,7 @@ const HEAD_START: i64 = 30 * SECOND;
 const DELAY: i64 = 10 * MINUTE;
 /// A decisive record tells of a state, such as a wrong setting, that outlasts it.
 const DECISIVE_DELAY: i64 = HOUR;
+const MOMENT: i64 = 2 * SECOND;
 /// Only this many of the worst findings are tried as causes, which bounds the work on logs full of them.
 const CAUSES: usize = 200;
 
@@ -40,7 +41,7 @@ fn related_episode(brief: &Case<'_>, finding: &Case<'_>) -> Option<Episode> {
     let window = if finding.is_old() || brief.episodes.len() > 12 {
         return None;
     } else if is_listed_cause(finding, brief) {
-        span.widened(2 * SECOND, MINUTE)
+        span.widened(MOMENT, MINUTE)
     } else if is_listed_cause(brief, finding) && finding.is_new && brief.reason != Reason::StartUp {
         Span { first: span.first, last: span.first }.widened(2 * MINUTE, 0)
     } else {
@@ -124,11 +125,37 @@ fn goes_with(cause: &Case<'_>, symptom: &Case<'_>, logs: &Logs<'_>) -> bool {
     if is_known && (same_error(cause, symptom, logs) || in_lockstep(cause, symptom, logs)) {
         return true;
     }
-    let earliest = if is_known { -2 * SECOND } else { 0 };
-    if !cause.is_new || !symptom.is_new || lead < earliest {
+    // Within a moment, the order of two records is chance, and the one that says more is the better cause.
+    let says_less = |a: &Case<'_>, b: &Case<'_>| is_bare_warning(a) && !is_bare_warning(b);
+    let earliest = if is_known || says_less(symptom, cause) { -MOMENT } else { 0 };
+    let is_upstaged = says_less(cause, symptom) && lead <= MOMENT;
+    if !cause.began_late() || !symptom.began_late() || lead < earliest || is_upstaged {
         return false;
     }
     let ended_together = !cause.is_active && elapsed(theirs.last, ours.last).abs() <= EPISODE_GAP;
     let died_of_it = symptom.reason == Reason::Fatal && cause.episode.is_persistent();
-    lead <= 5 * SECOND || (lead <= MINUTE && (ended_together || died_of_it))
+    lead <= 5 * SECOND || (lead <= MINUTE && (ended_together || died_of_it || share_dotted_name(cause, symptom)))
+}
+
+/// An unknown warning that wraps no error.
+fn is_bare_warning(case: &Case<'_>) -> bool {
+    case.group.signature.is_none()
+        && !case.group.is_grave()
+        && case.group.kinds.iter().all(|it| !it.template.contains(": "))
+}
+
+/// Templates mask the names that vary. One that they keep, such as that of an API group, is what they are about.
+fn share_dotted_name(a: &Case<'_>, b: &Case<'_>) -> bool {
+    fn names<'a>(case: &Case<'a>) -> Vec<&'a str> {
+        let words = case
+            .group
+            .kinds
+            .iter()
+            .take(8)
+            .flat_map(|&kind| kind.template.split(|c: char| !c.is_alphanumeric() && c != '.' && c != '-'));
+        let is_name = |word: &&str| word.matches('.').count() >= 2 && !word.contains(char::is_uppercase);
+        words.map(|word| word.trim_matches('.')).filter(is_name).collect()
+    }
+    let theirs = names(b);
+    names(a).iter().any(|ours| theirs.iter().any(|name| name.ends_with(ours) || ours.ends_with(name)))
 }

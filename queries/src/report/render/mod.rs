@@ -6,7 +6,10 @@ mod svg;
 mod text;
 pub(super) mod words;
 
+use std::borrow::Cow;
 use std::io::{self, Write};
+
+use logweir_patterns::printable;
 
 use super::model::{Finding, Report};
 
@@ -36,12 +39,22 @@ pub fn render(report: &Report, format: Format, all: bool, out: &mut dyn Write) -
         Format::Text { width, colour } => text::render(report, all, width, colour),
         Format::Markdown => markdown::render(report, all),
         Format::Html => html::render(report, all),
-        Format::Json => {
-            serde_json::to_writer_pretty(&mut *out, report)?;
-            return writeln!(out);
-        }
+        Format::Json => json(report)?,
     };
     out.write_all(page.as_bytes())
+}
+
+/// JSON lets some characters stand that act on a terminal. As escapes, they mean the same to a parser.
+fn json(report: &Report) -> io::Result<String> {
+    let mut json = String::new();
+    for character in serde_json::to_string_pretty(report)?.chars().chain(['\n']) {
+        if character < '\x7f' || matches!(printable(character.encode_utf8(&mut [0; 4])), Cow::Borrowed(_)) {
+            json.push(character);
+        } else {
+            json.extend(character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        }
+    }
+    Ok(json)
 }
 
 /// A finding that follows from no other, and all that follows from it.
