@@ -106,7 +106,8 @@ impl Bench {
 
     /// The time up to Arrow batches, and the time from there to Parquet.
     fn encode(&self, origin: &Origin, text: &[u8], defaults: &Defaults) -> Result<(Duration, Duration)> {
-        let (mut builder, mut sink) = (BatchBuilder::new(schema::stored(), &self.catalogue), Discard::new());
+        let (mut builder, mut sink) =
+            (BatchBuilder::new(schema::with_dictionaries(&schema::stored()), &self.catalogue), Discard::new());
         let mut result = Ok(());
         let began = Instant::now();
         parse(text, defaults, |record| {
@@ -143,7 +144,7 @@ impl Bench {
         let mut best = Duration::MAX;
         for _ in 0..self.runs {
             let began = Instant::now();
-            logweir_pipeline::run(logs, &options, schema::stored(), Discard::new)?;
+            logweir_pipeline::run(logs, &options, schema::with_dictionaries(&schema::stored()), Discard::new)?;
             best = best.min(began.elapsed());
         }
         Ok(best)

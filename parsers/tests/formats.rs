@@ -120,6 +120,7 @@ fn other_loggers() {
         only("ts=2024-02-01T09:30:00Z caller=a.go:1 level=warn n=1"),
         "2024-02-01T09:30:00Z warn logfmt a.go:1 |  | n=1"
     );
+    assert_eq!(only("2024-02-01T09:30:00Z write failed: full"), "2024-02-01T09:30:00Z - text | write failed: full | ");
     assert_eq!(only("HOME=/root TERM=xterm"), "2024-06-01T00:00:00Z - text | HOME=/root TERM=xterm | ");
 }
 

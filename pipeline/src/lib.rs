@@ -3,6 +3,7 @@
 mod batch;
 mod encode;
 mod frame;
+mod interner;
 mod log;
 mod run;
 pub mod schema;

@@ -18,6 +18,19 @@ pub fn stored() -> SchemaRef {
     SCHEMA.clone()
 }
 
+/// `schema` with its columns of few distinct values as dictionaries, which are much cheaper to build and to encode.
+pub fn with_dictionaries(schema: &Schema) -> SchemaRef {
+    let convert = |field: &FieldRef| match (field.name().as_str(), field.data_type()) {
+        ("message" | "raw", _) => field.clone(),
+        (_, values @ (DataType::Utf8 | DataType::Binary)) => {
+            let dictionary = DataType::Dictionary(DataType::Int32.into(), values.clone().into());
+            field.as_ref().clone().with_data_type(dictionary).into()
+        }
+        _ => field.clone(),
+    };
+    Arc::new(Schema::new(schema.fields().iter().map(convert).collect::<Fields>()))
+}
+
 fn shared_and(last: impl IntoIterator<Item = Field>) -> SchemaRef {
     let shared = [
         Field::new("ts", DataType::Timestamp(TimeUnit::Nanosecond, Some("UTC".into())), false),

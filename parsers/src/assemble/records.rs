@@ -148,7 +148,7 @@ fn joined_record<'a>(head: &'a Head, joined: &'a Joined, cx: &mut Context<'a>) -
     record
 }
 
-#[inline]
+#[inline(always)]
 fn record<'a>(
     head: &'a Head,
     envelope: Option<&Envelope<'a>>,

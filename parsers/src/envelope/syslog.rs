@@ -22,11 +22,14 @@ pub(super) fn open<'a>(text: &'a str, envelope: &mut Envelope<'a>, cx: &mut Cont
     } else {
         traditional_time(rest)?
     };
+    // rsyslog and the journal write an offset in digits, and `kubectl logs` a `Z`.
+    let is_zulu = text[..text.len() - rest.len()].ends_with('Z');
     let rest = after_space(rest)?;
     // Any program may begin its lines with an ISO time, so there the rest of the header has to be convincing.
     let surely_syslog = prioritised.is_some() || matches!(stamp, Some(Stamp::Local(Local { year: None, .. })));
     let (sender, inner) = match sender(rest) {
-        Some((sender, inner)) if surely_syslog || sender.host.is_some() || sender.pid.is_some() => (sender, inner),
+        Some((sender, inner)) if surely_syslog || sender.pid.is_some() => (sender, inner),
+        Some((sender, inner)) if sender.host.is_some() && !is_zulu => (sender, inner),
         _ if surely_syslog => host_alone(rest),
         _ => return None,
     };

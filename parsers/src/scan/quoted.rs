@@ -5,7 +5,7 @@ use memchr::{memchr, memchr2};
 use crate::scratch::Context;
 
 /// Reads the quoted string that `text` begins with: its value, and what follows the closing quote.
-#[inline]
+#[inline(always)]
 pub(crate) fn split<'a>(text: &'a str, cx: &Context<'a>) -> Option<(&'a str, &'a str)> {
     let inner = text.strip_prefix('"')?;
     let (end, escaped) = closing_quote(inner.as_bytes())?;
@@ -14,7 +14,7 @@ pub(crate) fn split<'a>(text: &'a str, cx: &Context<'a>) -> Option<(&'a str, &'a
 }
 
 /// The place of the first quote that is not escaped, and whether an escape comes before it.
-#[inline]
+#[inline(always)]
 pub(crate) fn closing_quote(bytes: &[u8]) -> Option<(usize, bool)> {
     let (mut at, mut escaped) = (0, false);
     loop {
@@ -28,7 +28,7 @@ pub(crate) fn closing_quote(bytes: &[u8]) -> Option<(usize, bool)> {
 }
 
 /// Most keys and values are too short to repay a call to `memchr2`, so the first words are tested in place.
-#[inline]
+#[inline(always)]
 fn quote_or_backslash(bytes: &[u8]) -> Option<usize> {
     const ONES: u64 = u64::from_le_bytes([1; 8]);
     let zero_bytes = |word: u64| word.wrapping_sub(ONES) & !word & (ONES << 7);

@@ -7,6 +7,21 @@ const MINUTE: i64 = 60 * SECOND;
 const DAY: i64 = 86_400 * SECOND;
 const CLOCK_LENGTH: usize = "hh:mm:ss".len();
 
+const POWERS_OF_TEN: [i64; 10] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000, SECOND];
+
+const CLOCK_SHAPE: u64 = shape_of(b"00:00:00");
+const NUMBER_SHAPE: u64 = shape_of(b"00000000");
+
+/// Eight bytes at once: all ones for each that is a digit, and zeros for the others.
+#[inline]
+const fn shape_of(window: &[u8; 8]) -> u64 {
+    const EACH: u64 = u64::from_le_bytes([1; 8]);
+    // With the digits moved to 0 to 9, adding 0x76 carries into the top bit of every other byte.
+    let values = u64::from_le_bytes(*window) ^ (EACH * b'0' as u64);
+    let others = ((values & (EACH * 0x7f)) + EACH * 0x76) | values;
+    (!others >> 7 & EACH) * 0xff
+}
+
 /// Cuts the times out of one record's text.
 pub(super) struct Clocks {
     ts: i64,
@@ -21,10 +36,10 @@ impl Clocks {
     }
 
     /// Appends `text` with its times marked.
-    #[inline]
+    #[inline(always)]
     pub(super) fn append(&mut self, text: &[u8], frame: &mut Vec<u8>) {
         if text.len() < CLOCK_LENGTH {
-            frame.extend(text.iter().copied());
+            text.iter().for_each(|&byte| frame.push(byte));
         } else {
             self.append_long(text, frame);
         }
@@ -32,32 +47,38 @@ impl Clocks {
 
     fn append_long(&mut self, text: &[u8], frame: &mut Vec<u8>) {
         let (mut copied, mut at) = (0, 0);
-        while at + CLOCK_LENGTH <= text.len() {
-            let run = count_digits(&text[at..]);
-            let mark = match run {
-                2 => self.mark_clock(&text[at..]),
-                9.. => self.mark_epoch(&text[at..], run),
+        while let Some(window) = text[at..].first_chunk::<CLOCK_LENGTH>() {
+            let shape = shape_of(window);
+            let mark = match shape {
+                CLOCK_SHAPE => self.mark_clock(&text[at..]),
+                NUMBER_SHAPE => self.mark_epoch(&text[at..]),
                 _ => None,
             };
-            match mark {
-                Some(Mark { bytes, size, replaces }) => {
-                    frame.extend_from_slice(&text[copied..at]);
-                    frame.extend_from_slice(&bytes[..size]);
-                    at += replaces;
-                    copied = at;
-                }
-                None => at += run + 1,
+            if let Some(Mark { bytes, size, replaces }) = mark {
+                frame.extend_from_slice(&text[copied..at]);
+                frame.extend_from_slice(&bytes);
+                frame.truncate(frame.len() - bytes.len() + size);
+                at += replaces;
+                copied = at;
+            } else {
+                // A time begins with two digits that no digit comes before, so the next that can is after a gap.
+                let digits = shape.trailing_ones() as usize / 8;
+                let digits = if digits == CLOCK_LENGTH { count_digits(&text[at..]) } else { digits };
+                let gap = shape.checked_shr(8 * digits as u32).map_or(0, |rest| rest.trailing_zeros() as usize / 8);
+                at += digits + gap.min(CLOCK_LENGTH.saturating_sub(digits));
             }
         }
         frame.extend_from_slice(&text[copied..]);
     }
 
+    #[inline]
     fn mark_clock(&mut self, text: &[u8]) -> Option<Mark> {
-        let [_, _, b':', b'0'..=b'5', b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9', ..] = text else { return None };
-        let hour = Some(number(&text[..2])).filter(|&hour| hour < 24)?;
-        let fraction = fraction_of(&text[CLOCK_LENGTH..], 9);
-        let unit = 10i64.pow(9 - fraction.len() as u32);
-        let written = (hour * 3600 + number(&text[3..5]) * 60 + number(&text[6..8])) * SECOND + number(fraction) * unit;
+        let [h, hh, b':', m @ b'0'..=b'5', mm, b':', s @ b'0'..=b'5', ss, rest @ ..] = text else { return None };
+        let pair = |tens: &u8, ones: &u8| i64::from((tens - b'0') * 10 + (ones - b'0'));
+        let hour = Some(pair(h, hh)).filter(|&hour| hour < 24)?;
+        let fraction = fraction_of(rest, 9);
+        let unit = POWERS_OF_TEN[9 - fraction.len()];
+        let written = (hour * 3600 + pair(m, mm) * 60 + pair(s, ss)) * SECOND + number(fraction) * unit;
         let replaces = CLOCK_LENGTH + fraction.len() + usize::from(!fraction.is_empty());
         let digits = fraction.len() as u8;
         // What is written may be `ts` in another zone, with its last digits dropped.
@@ -73,7 +94,8 @@ impl Clocks {
         Some(Mark { bytes: [OTHER_CLOCK, digits, 0, 0], size: 2, replaces })
     }
 
-    fn mark_epoch(&self, text: &[u8], whole: usize) -> Option<Mark> {
+    fn mark_epoch(&self, text: &[u8]) -> Option<Mark> {
+        let whole = count_digits(text);
         let fraction = fraction_of(&text[whole..], 19usize.checked_sub(whole)?);
         let digits = text[..whole].iter().chain(fraction);
         let written = digits.fold(0u64, |value, digit| value * 10 + u64::from(digit - b'0'));
@@ -153,5 +175,18 @@ fn write_digits(mut value: i64, count: u8, out: &mut Vec<u8>) {
     for digit in out[start..].iter_mut().rev() {
         *digit += (value % 10) as u8;
         value /= 10;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_shape_has_ones_for_the_digits_only() {
+        for byte in 0..=u8::MAX {
+            let window = [b'0', byte, 0xff, byte, b'9', b':', b'/', byte];
+            assert_eq!(shape_of(&window).to_le_bytes(), window.map(|it| if it.is_ascii_digit() { 0xff } else { 0 }));
+        }
     }
 }

@@ -41,13 +41,15 @@ impl Cutter {
             from = self.find(raw, from, pair.key.as_bytes(), KEY, field);
             from = self.find(raw, from, pair.value.as_bytes(), VALUE, field);
         }
-        self.cuts.sort_unstable_by_key(|cut| cut.start);
+        if !self.cuts.is_sorted_by_key(|cut| cut.start) {
+            self.cuts.sort_unstable_by_key(|cut| cut.start);
+        }
         let other_clock = self.write(raw, record.ts);
         (&self.frame, other_clock)
     }
 
     /// Notes where `piece` stands in `raw` at or after `from`. Returns where it ends, or `from`.
-    #[inline]
+    #[inline(always)]
     fn find(&mut self, raw: &[u8], from: usize, piece: &[u8], mark: u8, field: usize) -> usize {
         // The parsers borrow whatever they can, so the address of a piece is usually its place.
         let start = piece.as_ptr().addr().wrapping_sub(raw.as_ptr().addr());
@@ -64,6 +66,7 @@ impl Cutter {
     }
 
     /// The start and length of a copied piece, and how many times it is escaped there.
+    #[inline(never)]
     fn search(&mut self, raw: &[u8], from: usize, piece: &[u8]) -> Option<(usize, usize, u32)> {
         if self.misses_left == 0 {
             return None;
@@ -74,7 +77,7 @@ impl Cutter {
             escape(piece, escapes, &mut self.needle);
             // A value is two or three characters after its key: `key="` or `key":"`.
             let near = [2, 3].into_iter().find(|&at| rest.get(at..).is_some_and(|it| it.starts_with(&self.needle)));
-            if let Some(at) = near.or_else(|| memmem::find(rest, &self.needle)) {
+            if let Some(at) = near.or_else(|| find(rest, &self.needle)) {
                 let escapes = if self.needle.len() == piece.len() { 0 } else { escapes };
                 return Some((from + at, self.needle.len(), escapes));
             }
@@ -108,4 +111,12 @@ impl Cutter {
         clocks.append(&raw[at..], frame);
         clocks.other
     }
+}
+
+/// Preparing `memmem` takes longer than trying the few places at which the first byte of `needle` stands in a line.
+fn find(text: &[u8], needle: &[u8]) -> Option<usize> {
+    const TRIES: usize = 32;
+    let mut places = memchr::memchr_iter(*needle.first()?, text);
+    let early = places.by_ref().take(TRIES).find(|&at| text[at..].starts_with(needle));
+    early.or_else(|| places.next().and_then(|at| Some(at + memmem::find(&text[at..], needle)?)))
 }

@@ -29,25 +29,20 @@ const OTHER_CLOCK: u8 = 0xfd;
 /// The leading digits of `ts`. Then two bytes, how many stand before and after the point.
 const EPOCH: u8 = 0xfe;
 
-/// The letter after the backslash, for the characters that Go and JSON both escape in the same way.
-#[inline]
-fn escape_letter(byte: u8) -> Option<u8> {
-    match byte {
-        b'"' | b'\\' => Some(byte),
-        b'\n' => Some(b'n'),
-        b'\t' => Some(b't'),
-        b'\r' => Some(b'r'),
-        _ => None,
-    }
-}
+/// The letter after the backslash, for the characters that Go and JSON both escape in the same way; otherwise zero.
+static ESCAPE_LETTERS: [u8; 256] = {
+    let mut letters = [0; 256];
+    (letters[b'"' as usize], letters[b'\\' as usize]) = (b'"', b'\\');
+    (letters[b'\n' as usize], letters[b'\t' as usize], letters[b'\r' as usize]) = (b'n', b't', b'r');
+    letters
+};
 
 /// Appends `text`, escaped `times` times.
 fn escape(mut text: &[u8], times: u32, out: &mut Vec<u8>) {
     if times > 0 {
-        while let Some((at, letter)) = text.iter().enumerate().find_map(|(at, &byte)| Some((at, escape_letter(byte)?)))
-        {
+        while let Some(at) = text.iter().position(|&byte| ESCAPE_LETTERS[usize::from(byte)] != 0) {
             out.extend_from_slice(&text[..at]);
-            escape(&[b'\\', letter], times - 1, out);
+            escape(&[b'\\', ESCAPE_LETTERS[usize::from(text[at])]], times - 1, out);
             text = &text[at + 1..];
         }
     }

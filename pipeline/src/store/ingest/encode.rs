@@ -24,7 +24,11 @@ pub(super) async fn encode(
     let options = options.clone();
     let parsing = rows::blocking(move || {
         let new_sink = || Sink { encoder: ParquetEncoder::new(), files: sender.clone() };
-        Ok(crate::run(&logs, &options, schema::stored(), new_sink)?.parts.into_iter().flatten().collect())
+        Ok(crate::run(&logs, &options, schema::with_dictionaries(&schema::stored()), new_sink)?
+            .parts
+            .into_iter()
+            .flatten()
+            .collect())
     });
     let files = futures::stream::poll_fn(move |context| receiver.poll_recv(context));
     let (stats, written) = tokio::join!(parsing, write.put_stream(files, layout::MERGED, &label));

@@ -1,7 +1,13 @@
 //! Batches to Parquet files, one UTC day in each.
 
+mod file;
+mod hybrid;
+mod leaf;
+#[cfg(test)]
+mod tests;
+mod text;
+
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
 use arrow::array::{AsArray, RecordBatch, UInt32Array};
@@ -11,17 +17,10 @@ use bytes::Bytes;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::Offset;
-use parquet::arrow::ArrowWriter;
-use parquet::arrow::arrow_writer::ArrowWriterOptions;
-use parquet::basic::{Compression, Encoding, ZstdLevel};
-use parquet::file::properties::{EnabledStatistics, WriterProperties};
-use parquet::schema::types::ColumnPath;
 
-use crate::schema;
+use self::file::FileWriter;
 
 const DAY: i64 = 86_400 * 1_000_000_000;
-const ROW_GROUP_ROWS: usize = 128 << 10;
-const ROW_GROUP_BYTES: usize = 8 << 20;
 /// A writer holds megabytes of buffers, so the rows of further days wait as they are.
 const MOST_WRITERS: usize = 2;
 const MOST_WAITING_BYTES: usize = 32 << 20;
@@ -36,7 +35,8 @@ pub struct EncodedFile {
     pub bytes: Bytes,
 }
 
-/// Encodes batches of [`schema::stored`] in bounded memory.
+/// Encodes batches of [`stored`](crate::schema::stored) rows in bounded memory; fastest if they come
+/// [`with_dictionaries`](crate::schema::with_dictionaries).
 #[derive(Default)]
 pub struct ParquetEncoder {
     /// The one that was written to last is at the end.
@@ -134,7 +134,7 @@ fn split_by_day(batch: &RecordBatch) -> Result<Vec<(i64, RecordBatch)>> {
 
 struct DayWriter {
     day: i64,
-    parquet: ArrowWriter<Vec<u8>>,
+    parquet: FileWriter,
     rows: u64,
     first_ts: i64,
     last_ts: i64,
@@ -142,9 +142,7 @@ struct DayWriter {
 
 impl DayWriter {
     fn new(day: i64) -> Result<Self> {
-        // Parquet's own types say all that the Arrow schema would.
-        let options = ArrowWriterOptions::new().with_properties(PROPERTIES.clone()).with_skip_arrow_metadata(true);
-        let parquet = ArrowWriter::try_new_with_options(Vec::new(), schema::stored(), options)?;
+        let parquet = FileWriter::new()?;
         Ok(DayWriter { day, parquet, rows: 0, first_ts: i64::MAX, last_ts: i64::MIN })
     }
 
@@ -153,40 +151,12 @@ impl DayWriter {
         self.first_ts = self.first_ts.min(min(ts).unwrap_or(i64::MAX));
         self.last_ts = self.last_ts.max(max(ts).unwrap_or(i64::MIN));
         self.rows += batch.num_rows() as u64;
-        self.parquet.write(batch)?;
-        if self.parquet.in_progress_size() >= ROW_GROUP_BYTES {
-            self.parquet.flush()?;
-        }
-        Ok(())
+        self.parquet.write(batch)
     }
 
     fn finish(self) -> Result<EncodedFile> {
         let day = Offset::UTC.to_datetime(Timestamp::from_nanosecond(self.first_ts.into())?).date();
-        let bytes = self.parquet.into_inner()?.into();
+        let bytes = self.parquet.finish()?;
         Ok(EncodedFile { day, rows: self.rows, first_ts: self.first_ts, last_ts: self.last_ts, bytes })
     }
 }
-
-static PROPERTIES: LazyLock<WriterProperties> = LazyLock::new(|| {
-    let path = |name: &str| ColumnPath::new(name.split('.').map(str::to_owned).collect());
-    let mut properties = WriterProperties::builder()
-        .set_compression(Compression::ZSTD(ZstdLevel::default()))
-        .set_max_row_group_row_count(Some(ROW_GROUP_ROWS))
-        .set_data_page_row_count_limit(ROW_GROUP_ROWS)
-        .set_write_batch_size(4096)
-        .set_statistics_enabled(EnabledStatistics::None);
-    // Queries skip row groups by these.
-    for name in ["ts", "level", "host", "namespace", "pod", "component"] {
-        properties = properties.set_column_statistics_enabled(path(name), EnabledStatistics::Chunk);
-    }
-    for name in ["ts", "line", "seq", "repeats", "frame_clock"] {
-        properties = properties
-            .set_column_dictionary_enabled(path(name), false)
-            .set_column_encoding(path(name), Encoding::DELTA_BINARY_PACKED);
-    }
-    // Free text repeats in parts, which zstd finds and a dictionary does not.
-    for name in ["message", "fields.key_value.value"] {
-        properties = properties.set_column_dictionary_enabled(path(name), false);
-    }
-    properties.build()
-});

@@ -1,0 +1,81 @@
+//! The parquet crate must read back, from our own pages, exactly what went in.
+
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use arrow::compute::concat_batches;
+use arrow::datatypes::SchemaRef;
+use logweir_parsers::{Field, Level, Record};
+use logweir_patterns::Catalogue;
+use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use crate::{BatchBuilder, Origin, ParquetEncoder, schema};
+
+/// Rows in a row whose texts are drawn from this many distinct ones; none means nulls and empty lists.
+#[derive(Clone, Debug)]
+struct Stretch {
+    rows: usize,
+    variety: usize,
+}
+
+fn batches(schema: SchemaRef, stretches: &[Stretch]) -> Vec<RecordBatch> {
+    let mut builder = BatchBuilder::new(schema, &Arc::new(Catalogue::empty()));
+    let mut random = fastrand::Rng::with_seed(1);
+    let batch = |&Stretch { rows, variety }: &Stretch| {
+        for row in 0..rows {
+            let pick = random.usize(0..=variety);
+            let text = format!("é{pick}");
+            let optional = Some(text.as_str()).filter(|_| pick > 0);
+            let fields = [Field { key: &text, value: "" }, Field { key: "b", value: &text }];
+            let mut record = Record::text(row as i64, &text);
+            (record.host, record.caller, record.fields) = (optional, optional, &fields[..pick % 3]);
+            (record.level, record.pid) = (Level::ALL.get(pick % 7).copied(), optional.map(|_| pick as i64));
+            builder.push(&Origin::default(), &record);
+        }
+        builder.finish()
+    };
+    stretches.iter().map(batch).collect()
+}
+
+fn check(stretches: &[Stretch]) {
+    let plain = batches(schema::stored(), stretches);
+    let expected = concat_batches(&schema::stored(), &plain).unwrap();
+    for batches in [plain, batches(schema::with_dictionaries(&schema::stored()), stretches)] {
+        let mut encoder = ParquetEncoder::new();
+        for batch in batches {
+            let cut = batch.num_rows() / 3;
+            for slice in [batch.slice(0, cut), batch.slice(cut, batch.num_rows() - cut)] {
+                assert!(encoder.write(&slice).unwrap().is_empty());
+            }
+        }
+        let reader = ParquetRecordBatchReaderBuilder::try_new(encoder.finish().unwrap().remove(0).bytes).unwrap();
+        let hosts = expected["host"].as_any().downcast_ref::<arrow::array::StringArray>().unwrap();
+        if let [group] = reader.metadata().row_groups()
+            && let Some(bounds) = group.column(schema::stored().index_of("host").unwrap()).statistics()
+        {
+            assert_eq!(bounds.min_bytes_opt(), arrow::compute::min_string(hosts).map(str::as_bytes));
+            assert_eq!(bounds.max_bytes_opt(), arrow::compute::max_string(hosts).map(str::as_bytes));
+            assert_eq!(bounds.null_count_opt(), Some(expected["host"].null_count() as u64));
+        }
+        let read: Vec<_> = reader.build().unwrap().map(Result::unwrap).collect();
+        assert_eq!(concat_batches(&schema::stored(), &read).unwrap(), expected);
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 32, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_mix_of_runs_nulls_and_varied_text_comes_back(
+        stretches in prop::collection::vec((1..900usize, prop::sample::select(vec![0, 0, 1, 5, 300, 100_000])), 1..5),
+    ) {
+        check(&stretches.into_iter().map(|(rows, variety)| Stretch { rows, variety }).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn a_dictionary_too_large_for_two_byte_indices_and_a_second_row_group_come_back() {
+    check(&[Stretch { rows: 1, variety: 1 }, Stretch { rows: 210_000, variety: usize::MAX - 1 }]);
+}
