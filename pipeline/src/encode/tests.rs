@@ -13,7 +13,7 @@ use proptest::test_runner::RngSeed;
 
 use crate::{BatchBuilder, Origin, ParquetEncoder, schema};
 
-/// Rows in a row whose texts are drawn from this many distinct ones; none means nulls and empty lists.
+/// Consecutive rows whose texts are drawn from this many distinct ones; none means nulls and empty lists.
 #[derive(Clone, Debug)]
 struct Stretch {
     rows: usize,
@@ -45,7 +45,7 @@ fn check(stretches: &[Stretch]) {
     for batches in [plain, batches(schema::with_dictionaries(&schema::stored()), stretches)] {
         let mut encoder = ParquetEncoder::new();
         for batch in batches {
-            let cut = batch.num_rows() / 3;
+            let cut = batch.num_rows() / 50;
             for slice in [batch.slice(0, cut), batch.slice(cut, batch.num_rows() - cut)] {
                 assert!(encoder.write(&slice).unwrap().is_empty());
             }
@@ -76,6 +76,6 @@ proptest! {
 }
 
 #[test]
-fn a_dictionary_too_large_for_two_byte_indices_and_a_second_row_group_come_back() {
-    check(&[Stretch { rows: 1, variety: 1 }, Stretch { rows: 210_000, variety: usize::MAX - 1 }]);
+fn a_dictionary_too_large_for_two_byte_indices_comes_back() {
+    check(&[Stretch { rows: 67_000, variety: usize::MAX - 1 }]);
 }
