@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
+use clap::builder::TypedValueParser;
 use jiff::tz::TimeZone;
-use logweir_parsers::Level;
+use logweir_parsers::{Defaults, Level};
 use logweir_patterns::Catalogue;
 use logweir_pipeline::ReadOptions;
 use logweir_pipeline::source::Limits;
@@ -50,6 +51,33 @@ pub(crate) struct ReadArgs {
     /// How many cores to use [default: all]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = READING)]
     pub(crate) threads: Option<u16>,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+/// Bounds on bad input, which few will need: only `--help` shows them, `-h` does not.
+#[derive(clap::Args, Clone, Debug)]
+struct LimitArgs {
+    /// The size at which a line or record is divided
+    #[arg(long, value_name = "SIZE", value_parser = record_size, default_value = "128MiB", help_heading = LIMITS, hide_short_help = true)]
+    max_record_size: usize,
+    /// How deep JSON may nest; a deeper line is kept as text
+    #[arg(long, value_name = "N", default_value_t = Defaults::MAX_JSON_DEPTH, help_heading = LIMITS, hide_short_help = true)]
+    max_json_depth: usize,
+    /// How many archives may lie within each other
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(..=64).map(usize::from))]
+    #[arg(default_value_t = Limits::default().max_archive_depth, help_heading = LIMITS, hide_short_help = true)]
+    max_archive_depth: usize,
+    /// How many times its own size a file may unpack to; a smaller file counts as 1 MiB
+    #[arg(long, value_name = "RATIO", value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(default_value_t = Limits::default().max_expansion, help_heading = LIMITS, hide_short_help = true)]
+    max_expansion: u64,
+}
+
+fn record_size(text: &str) -> Result<usize, String> {
+    let bytes = usize::try_from(values::size(text)?).ok();
+    let largest = ReadOptions::LARGEST_RECORD;
+    bytes.filter(|bytes| (1..=largest).contains(bytes)).ok_or_else(|| format!("expected 1B to {}MiB", largest >> 20))
 }
 
 /// Wherever signatures are used.
@@ -91,6 +119,7 @@ pub(crate) struct FilterArgs {
 
 /// The heading in `--help` of the flags for reading.
 pub(crate) const READING: &str = "Reading logs";
+const LIMITS: &str = "Limits";
 /// The heading of the flags for choosing records.
 pub(crate) const CHOOSING: &str = "Choosing records";
 
@@ -119,11 +148,17 @@ impl ReadArgs {
         options.year = self.year;
         options.zone.clone_from(&self.timezone);
         options.threads = self.threads();
+        options.max_record_bytes = self.limits.max_record_size;
+        options.max_json_depth = self.limits.max_json_depth;
         Ok(options)
     }
 
     pub(crate) fn limits(&self) -> Limits {
-        Limits::default()
+        let mut limits = Limits::default();
+        limits.max_archive_depth = self.limits.max_archive_depth;
+        limits.max_expansion = self.limits.max_expansion;
+        limits.threads = self.threads();
+        limits
     }
 
     pub(crate) fn threads(&self) -> usize {

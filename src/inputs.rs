@@ -1,13 +1,15 @@
 //! From `INPUT...` to what the queries read, and saying what could not be read.
 
-use anyhow::{Result, bail, ensure};
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
 use logweir_patterns::printable;
 use logweir_pipeline::source::{Discovery, SourceSummary};
 use logweir_pipeline::store::{self, Store};
 use logweir_queries::{Cluster, Inputs, Session};
 
-use crate::args::InputArgs;
-use crate::{Outcome, messages, scratch};
+use crate::args::{InputArgs, ReadArgs};
+use crate::{Outcome, messages, progress, scratch};
 
 /// More warnings than this would push the answer off the screen.
 const MOST_WARNINGS: usize = 20;
@@ -16,25 +18,15 @@ impl InputArgs {
     /// Opens the stores and finds the logs in the rest. Fails if that leaves nothing to read.
     pub(crate) async fn open(&self) -> Result<Inputs> {
         let cluster = self.cluster.as_ref().map(|address| Cluster::new(address, self.partitions.into())).transpose()?;
-        let (filter, options) = (self.filter()?, self.read.options()?);
-        let (mut stores, mut loose) = (Vec::<Store>::new(), Vec::new());
-        for input in &self.inputs {
-            if !Store::is_store(input).await? {
-                ensure!(cluster.is_none(), "a cluster reads only stores: `logweir ingest` {} first", input.display());
-                loose.push(input.clone());
-                continue;
-            }
-            let store = Store::open(input).await?;
-            if stores.iter().all(|other| other.url() != store.url()) {
-                stores.push(store);
-            }
+        let filter = self.filter()?;
+        let (stores, loose) = stores_and_loose(&self.inputs).await?;
+        if let (Some(_), Some(input)) = (&cluster, loose.first()) {
+            bail!("a cluster reads only stores: `logweir ingest` {} first", input.display());
         }
-        let discovery =
-            if loose.is_empty() { Discovery::default() } else { store::discover(&loose, &self.read.limits()).await? };
-        if stores.is_empty() && discovery.logs.is_empty() {
-            return Err(nothing_to_read(&discovery));
+        let mut inputs = self.read.find(stores, &loose).await?;
+        if inputs.stores.is_empty() && inputs.discovery.logs.is_empty() {
+            return Err(nothing_to_read(&inputs.discovery));
         }
-        let mut inputs = Inputs::new(stores, discovery, options);
         inputs.filter = filter;
         inputs.resources.memory_limit = self.memory_limit;
         inputs.resources.scratch = scratch::folder();
@@ -43,9 +35,40 @@ impl InputArgs {
     }
 }
 
+impl ReadArgs {
+    /// Finds the logs in `loose`, and starts the progress bar for reading them.
+    pub(crate) async fn find(&self, stores: Vec<Store>, loose: &[PathBuf]) -> Result<Inputs> {
+        let mut options = self.options()?;
+        if loose.is_empty() {
+            return Ok(Inputs::new(stores, Discovery::default(), options));
+        }
+        progress::begin(loose);
+        let discovery = store::discover(loose, &self.limits()).await?;
+        options.progress = progress::reading(discovery.estimated_bytes());
+        Ok(Inputs::new(stores, discovery, options))
+    }
+}
+
+/// Opens those of `inputs` that are stores, each once, and gives the others as they are.
+pub(crate) async fn stores_and_loose(inputs: &[PathBuf]) -> Result<(Vec<Store>, Vec<PathBuf>)> {
+    let (mut stores, mut loose) = (Vec::<Store>::new(), Vec::new());
+    for input in inputs {
+        if !Store::is_store(input).await? {
+            loose.push(input.clone());
+            continue;
+        }
+        let store = Store::open(input).await?;
+        if stores.iter().all(|other| other.url() != store.url()) {
+            stores.push(store);
+        }
+    }
+    Ok((stores, loose))
+}
+
 /// Parses the loose files of `inputs`, and warns of those that were damaged.
 pub(crate) async fn open_session(inputs: &Inputs) -> Result<(Session, Outcome)> {
     let session = Session::open(inputs).await?;
+    progress::end();
     let sources = session.loose_sources();
     let outcome = warn_of_faults(sources);
     if outcome != Outcome::Done && inputs.stores.is_empty() && sources.iter().all(|source| source.records == 0) {

@@ -6,6 +6,7 @@ mod commands;
 mod inputs;
 mod messages;
 mod outcome;
+mod progress;
 mod results;
 mod scratch;
 mod terminal;
@@ -41,6 +42,7 @@ fn run(command: commands::Command) -> anyhow::Result<Outcome> {
         .build()
         .context("cannot start threads")?;
     let outcome = runtime.block_on(command.run());
+    progress::end();
     // Dropping the runtime would wait for work whose result nobody wants, such as a read of standard input.
     runtime.shutdown_background();
     scratch::remove();

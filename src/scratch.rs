@@ -49,6 +49,7 @@ fn end_on(kind: SignalKind, only_if: Option<&'static AtomicBool>) {
     tokio::spawn(async move {
         while signals.recv().await.is_some() {
             if only_if.is_none_or(|ends| ends.load(Ordering::Relaxed)) {
+                crate::progress::end();
                 remove();
                 std::process::exit(128 + kind.as_raw_value());
             }

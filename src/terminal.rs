@@ -23,6 +23,7 @@ pub(crate) fn width() -> Option<usize> {
 ///
 /// Write results here and not with `println!`, which panics on a closed pipe.
 pub(crate) fn output(file: Option<&Path>) -> anyhow::Result<BufWriter<Box<dyn Write + Send>>> {
+    crate::progress::end();
     let target: Box<dyn Write + Send> = match file.filter(|path| *path != Path::new("-")) {
         Some(path) => Box::new(File::create(path).with_context(|| format!("cannot write {}", path.display()))?),
         None => Box::new(io::stdout()),

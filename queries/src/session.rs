@@ -56,6 +56,13 @@ impl Session {
         Session::new(inputs, None, Vec::new())
     }
 
+    /// Opens the stores of `inputs`, and reads the loose files only for [`Session::sources`]: `logs` lacks them.
+    pub async fn of_sources(inputs: &Inputs) -> Result<Session> {
+        let (discovery, options) = (inputs.discovery.clone(), inputs.options.clone());
+        let sources = tokio::task::spawn_blocking(move || discovery.survey(&options)).await??;
+        Session::new(inputs, None, sources)
+    }
+
     fn new(inputs: &Inputs, temporary: Option<(Store, TempDir)>, loose_sources: Vec<SourceSummary>) -> Result<Session> {
         let (temporary_store, folder) = temporary.unzip();
         let context = engine::context(inputs.options.threads, &inputs.resources)?;

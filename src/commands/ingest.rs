@@ -9,7 +9,7 @@ use logweir_pipeline::store::{IngestSummary, Intake, Shard, Store};
 use super::store::{amount, counted};
 use crate::args::ReadArgs;
 use crate::inputs::{nothing_to_read, warn_of_faults};
-use crate::{Outcome, terminal};
+use crate::{Outcome, progress, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,15 +35,17 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Outcome> {
-    let options = args.read.options()?;
+    let mut options = args.read.options()?;
     for path in &args.paths {
         ensure!(!Store::is_store(path).await?, "{} is a store, and ingest reads logs", path.display());
     }
+    progress::begin(&args.paths);
     let intake = Intake::find(&args.paths, &args.read.limits(), args.shard.unwrap_or(Shard::WHOLE)).await?;
     if intake.is_empty() {
         return Err(nothing_to_read(intake.local()));
     }
     let store = Store::open_or_create(&args.store).await?;
+    options.progress = progress::reading(intake.local().estimated_bytes());
     let summary = intake.ingest(&store, &options).await?;
     let outcome = warn_of_faults(&summary.sources);
     let has_read_nothing = summary.new + summary.grown + summary.unchanged == 0;

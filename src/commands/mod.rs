@@ -10,6 +10,7 @@ mod report;
 mod serve;
 mod show;
 mod signatures;
+mod sources;
 mod sql;
 mod store;
 
@@ -27,6 +28,7 @@ pub(crate) enum Command {
     First(first::Args),
     Show(show::Args),
     Signatures(signatures::Args),
+    Sources(sources::Args),
     Store(store::Args),
     Serve(serve::Args),
     Cluster(cluster::Args),
@@ -43,6 +45,7 @@ impl Command {
             Command::First(args) => first::run(args).await,
             Command::Show(args) => show::run(args).await,
             Command::Signatures(args) => signatures::run(args).await,
+            Command::Sources(args) => sources::run(args).await,
             Command::Store(args) => store::run(args).await,
             Command::Serve(args) => serve::run(args).await,
             Command::Cluster(args) => cluster::run(args).await,

@@ -2,5 +2,6 @@
 
 mod report;
 mod signatures;
+mod sources;
 mod support;
 mod usage;

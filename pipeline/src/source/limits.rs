@@ -14,11 +14,13 @@ pub struct Limits {
     pub max_archive_depth: usize,
     /// How many times its own size a file may unpack to, with all that is nested in it.
     pub max_expansion: u64,
+    /// How many threads look at files; 0 for one on each core.
+    pub threads: usize,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Limits { max_archive_depth: 8, max_expansion: 1000 }
+        Limits { max_archive_depth: 8, max_expansion: 1000, threads: 0 }
     }
 }
 

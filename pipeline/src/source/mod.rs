@@ -31,6 +31,7 @@ use std::any::Any;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use arrow::array::RecordBatch;
 use rayon::prelude::*;
 
 pub use identity::{family, source_id};
@@ -39,7 +40,7 @@ pub use limits::Limits;
 pub use sniff::is_plain_log;
 pub use summary::{Skipped, SourceSummary};
 
-use crate::{Log, PartStats};
+use crate::{BatchSink, Log, PartStats, ReadOptions, run, schema};
 
 /// A file, a folder, or `-` for standard input.
 #[derive(Clone, Debug)]
@@ -87,6 +88,18 @@ impl Discovery {
         read.chain(self.skipped.iter().map(SourceSummary::skipped)).collect()
     }
 
+    /// Parses the logs for their [`summaries`](Self::summaries) alone. It blocks.
+    pub fn survey(&self, options: &ReadOptions) -> anyhow::Result<Vec<SourceSummary>> {
+        struct Discard;
+        impl BatchSink for Discard {
+            fn write(&mut self, _: RecordBatch) -> anyhow::Result<()> {
+                Ok(())
+            }
+        }
+        let one_column = Arc::new(schema::logs().project(&[0])?);
+        Ok(self.summaries(&run(&self.logs, options, one_column, || Discard)?.parts))
+    }
+
     /// The name and the reason for each input that was damaged or unreadable, whether that showed now or in the run.
     pub fn faults(&self, parts: &[Vec<PartStats>]) -> Vec<(String, String)> {
         self.summaries(parts).into_iter().filter_map(|row| Some((row.source, row.fault?))).collect()
@@ -103,7 +116,7 @@ impl Discovery {
     }
 }
 
-/// Finds the logs in `inputs`, of which `-` is standard input. Blocks, and uses the current rayon pool.
+/// Finds the logs in `inputs`, of which `-` is standard input. It blocks.
 ///
 /// It cannot fail: whatever is not read is in [`Discovery::skipped`] with its reason.
 pub fn discover(inputs: &[PathBuf], limits: &Limits) -> Discovery {
@@ -113,6 +126,10 @@ pub fn discover(inputs: &[PathBuf], limits: &Limits) -> Discovery {
 /// [`discover`] for inputs of which some were fetched from elsewhere.
 pub fn discover_inputs(inputs: &[Input], limits: &Limits) -> Discovery {
     let examiner = examine::Examiner::new(limits);
-    let found = inputs.par_iter().flat_map_iter(|input| walk::walk(input, &examiner)).collect();
-    assemble::assemble(found)
+    let find = || assemble::assemble(inputs.par_iter().flat_map_iter(|input| walk::walk(input, &examiner)).collect());
+    // A thread that waits for an archive's members takes on other archives, so its stack can grow deep.
+    match rayon::ThreadPoolBuilder::new().num_threads(limits.threads).stack_size(16 << 20).build() {
+        Ok(pool) => pool.install(find),
+        Err(_) => find(),
+    }
 }
