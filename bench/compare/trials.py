@@ -131,12 +131,14 @@ class Trials:
     def report(self) -> Section:
         figures = [self.best([self.logweir, "report", "--year", self.year, self.logs]).figure("logweir")]
         if "rg" in self.tools:
-            figures.append(self.best(["rg", "-c", "-F", "-f", self.literals, self.logs], (0, 1)).figure("ripgrep"))
+            figures.append(
+                self.best(["rg", "-c", "-F", "-f", self.literals, self.logs], (0, 1)).figure("ripgrep search")
+            )
             self.notes.append("ripgrep only counts the lines that hold one of the catalogue's literals")
         if "lnav" in self.tools:
             query = ";SELECT log_level, count(*) AS n FROM all_logs GROUP BY 1"
             run = self.best(["lnav", "-n", "-c", query, "-c", ":write-json-to -", *self.files])
-            figures.append(run.figure("lnav"))
+            figures.append(run.figure("lnav count"))
             records = sum(row["n"] for row in json.loads(run.output or "[]"))
             self.notes.append(f"lnav only counts records by level; it recognised {records:,}")
         return Section("From the files to an answer", "s", figures)
