@@ -139,7 +139,10 @@ impl Blob {
     }
 
     pub(super) fn starting_at(&self, offset: u64) -> Self {
-        Blob { offset, ..self.clone() }
+        match self.plain() {
+            Some(span) => span.slice(offset, u64::MAX).into(),
+            None => Blob { offset: self.offset + offset, ..self.clone() },
+        }
     }
 
     pub(super) fn layers(&self) -> usize {

@@ -129,14 +129,16 @@ impl Read for GzipMembers {
     }
 }
 
-/// Advances to the first byte that is not NUL, or to the end.
-pub(super) fn skip_nuls(reader: &mut impl BufRead) -> io::Result<()> {
+/// Advances to the first byte that is not NUL, or to the end, and says how far that was.
+pub(super) fn skip_nuls(reader: &mut impl BufRead) -> io::Result<u64> {
+    let mut skipped = 0;
     loop {
         let buffer = reader.fill_buf()?;
         let (nuls, available) = (buffer.iter().take_while(|&&byte| byte == 0).count(), buffer.len());
         reader.consume(nuls);
+        skipped += nuls as u64;
         if nuls < available || available == 0 {
-            return Ok(());
+            return Ok(skipped);
         }
     }
 }

@@ -92,7 +92,8 @@ impl<'a> Examiner<'a> {
         {
             return vec![place.fault(reason(&error))];
         }
-        let Head { bytes, error } = past_nuls(blob, head, &place);
+        let (nuls, Head { bytes, error }) = past_nuls(blob, head, &place);
+        let blob = &blob.starting_at(nuls);
         let origin = origin_of(&place.path);
         let verdict = match sniff::binary(&bytes, &place) {
             Some(what) => Verdict::NoLog(what),
@@ -146,17 +147,19 @@ fn is_repetitive(head: &[u8]) -> bool {
     head.len() == HEAD_BYTES && zstd::bulk::compress(head, 1).is_ok_and(|packed| packed.len() * 100 < head.len())
 }
 
-/// The head behind leading NULs. A log that was truncated under its writer begins with as many as it once had bytes.
-fn past_nuls(blob: &Blob, head: Head, place: &Place) -> Head {
+/// The number of leading NULs, and the head behind them.
+///
+/// A log that was truncated under its writer begins with as many as it once had bytes, which no record could hold.
+fn past_nuls(blob: &Blob, head: Head, place: &Place) -> (u64, Head) {
     if !head.bytes.starts_with(&[0; 8]) {
-        return head;
+        return (0, head);
     }
     let limit = if place.named || names::is_log_name(place.file_name()) { u64::MAX } else { MOST_LEADING_NULS };
     let behind = blob.open().and_then(|text| {
         let mut text = BufReader::with_capacity(HEAD_BYTES, text.take(limit));
-        skip_nuls(&mut text).map(|()| text)
+        skip_nuls(&mut text).map(|nuls| (nuls, Head::read(text)))
     });
-    behind.map_or_else(Head::failed, Head::read)
+    behind.unwrap_or_else(|error| (0, Head::failed(error)))
 }
 
 fn hostname(place: &Place, text: &[u8]) -> Option<String> {

@@ -247,6 +247,9 @@ fn loose_text(text: &[u8], sample: &[&[u8]], place: &Place) -> Verdict {
         log_lines > 0
     } else if is_other_kind {
         log_lines * 2 > sample.len()
+    } else if among_settings && sample.len() == 1 {
+        // As the output of `date` shows, one time alone makes no log.
+        logweir_parsers::recognises(sample[0])
     } else if among_settings {
         log_lines * 10 > sample.len() || log_lines > 0 && contains(place.file_name().as_bytes(), "journalctl")
     } else {

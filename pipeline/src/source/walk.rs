@@ -177,7 +177,7 @@ impl Folder<'_> {
         }
         Ok(match fs::canonicalize(path) {
             Ok(real) if real.is_file() && names::extension(&text(&real)) == "log" => None,
-            Ok(_) => Some(What::LeftOut(format!("a link out of the folder; name {} to read it", text(&target)))),
+            Ok(real) => Some(What::LeftOut(format!("a link out of the folder; name {} to read it", text(&real)))),
             Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Err(error),
             Err(_) => Some(What::LeftOut("a link that leads nowhere".to_owned())),
         })

@@ -1,6 +1,6 @@
 //! tar, plain or compressed.
 
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
 use foldhash::HashMap;
 use tar::{Archive, Entries, Entry, EntryType};
@@ -46,6 +46,23 @@ pub(super) fn list(unpacking: &mut Unpacking<'_>, blob: &Blob) -> io::Result<()>
     }
 }
 
+fn pax_value<R: Read>(entry: &mut Entry<'_, R>, key: &str) -> Option<String> {
+    // Asked of a global header, the library would read all of its data.
+    let pairs = entry.header().entry_type().is_file().then(|| entry.pax_extensions().ok().flatten())??;
+    pairs.map_while(Result::ok).find(|pair| pair.key() == Ok(key)).map(|pair| escape(pair.value_bytes()))
+}
+
+/// A sparse member of a pax archive, as bsdtar writes it, without its holes, which held only NULs.
+///
+/// Its data follows a count and that many pairs of numbers, each on a line, padded to whole blocks.
+fn without_sparse_map(member: &Span) -> io::Result<Span> {
+    let mut lines = BufReader::new(member.open()?.take(1 << 24)).split(b'\n').map_while(Result::ok);
+    let first = lines.next().unwrap_or_default();
+    let pairs: usize = String::from_utf8_lossy(&first).parse().unwrap_or(0);
+    let len: usize = lines.take(pairs.saturating_mul(2)).chain([first]).map(|line| line.len() + 1).sum();
+    Ok(member.slice((len as u64).next_multiple_of(BLOCK), u64::MAX))
+}
+
 struct Lister<'a, 'b> {
     unpacking: &'a mut Unpacking<'b>,
     /// The archive, if its members can be read where they lie.
@@ -62,8 +79,8 @@ impl Lister<'_, '_> {
         entries.into_iter().try_for_each(|entry| self.add(entry?))
     }
 
-    fn add<R: Read>(&mut self, entry: Entry<'_, R>) -> io::Result<()> {
-        let name = escape(&entry.path_bytes());
+    fn add<R: Read>(&mut self, mut entry: Entry<'_, R>) -> io::Result<()> {
+        let name = pax_value(&mut entry, "GNU.sparse.name").unwrap_or_else(|| escape(&entry.path_bytes()));
         let kind = entry.header().entry_type();
         let place = self.unpacking.place.member(&name, entry.header().mtime().ok().and_then(nanoseconds));
         let target = entry.link_name_bytes().map(|target| escape(&target)).unwrap_or_default();
@@ -86,8 +103,9 @@ impl Lister<'_, '_> {
         Ok(())
     }
 
-    fn add_file<R: Read>(&mut self, entry: Entry<'_, R>, name: &str, place: Place) -> io::Result<()> {
+    fn add_file<R: Read>(&mut self, mut entry: Entry<'_, R>, name: &str, place: Place) -> io::Result<()> {
         let is_sparse = entry.header().entry_type().is_gnu_sparse();
+        let has_map = pax_value(&mut entry, "GNU.sparse.major").is_some();
         let kept = match self.in_place {
             Some(archive) if !is_sparse => {
                 Ok(Spooled { span: archive.slice(entry.raw_file_position(), entry.size()), error: None })
@@ -99,6 +117,7 @@ impl Lister<'_, '_> {
         match kept {
             Ok(Spooled { error: Some(error), .. }) if self.unpacking.budget.is_spent() => return Err(error),
             Ok(Spooled { span, error }) => {
+                let span = if has_map { without_sparse_map(&span)? } else { span };
                 self.files.insert(normalise(name), span.clone());
                 self.unpacking.members.push(Member::File(place, span.into()));
                 return error.map_or(Ok(()), Err);

@@ -124,6 +124,7 @@ fn sos_report() {
             "-> /var/log/pods/not/collected/0.log",
         )
         .and(at("sos_commands/process/ps_auxww"), "USER PID TIME\nroot 1 00:00:07 /sbin/init --log-level=error\n")
+        .and(at("sos_commands/date/date"), "Sat Mar 14 09:26:53 UTC 2026\n")
         .and(at("etc/os-release"), "NAME=\"Linux\"\nID=linux\n")
         .and(at("proc/net/dev"), "face |bytes packets errors\n")
         .and(at("sos_logs/sos.log"), "2026-03-14 09:26:53,001 ERROR: plugin timed out\n")

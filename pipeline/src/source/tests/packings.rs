@@ -207,3 +207,19 @@ proptest! {
         prop_assert!(seen.contents().len() + seen.discovery.skipped.len() > 0);
     }
 }
+
+#[test]
+fn a_sparse_member_has_its_own_name_and_text() {
+    let text = log("truncated", 2);
+    let mut data = format!("1\n1048576\n{}\n", text.len()).into_bytes();
+    data.resize(512, 0);
+    let mut archive = tar::Builder::new(Vec::new());
+    archive.append_pax_extensions([("GNU.sparse.major", &b"1"[..]), ("GNU.sparse.name", b"app.log")]).unwrap();
+    let mut header = tar::Header::new_ustar();
+    header.set_size((data.len() + text.len()) as u64);
+    archive.append_data(&mut header, "GNUSparseFile.0/app.log", data.chain(text.as_bytes())).unwrap();
+    let tar = archive.into_inner().unwrap();
+    for seen in [named("b", gzip(&tar)), named("b", tar)] {
+        assert_eq!((seen.names(), seen.text()), (vec!["b!app.log".to_owned()], text.clone()));
+    }
+}

@@ -111,3 +111,9 @@ fn a_store_within_a_folder_is_not_a_log() {
     assert_eq!(seen.names(), ["app.log"]);
     assert_eq!(seen.left_out(), ["store: a store; name it to query it"]);
 }
+
+#[test]
+fn a_log_that_was_truncated_under_its_writer_begins_behind_its_nuls() {
+    let bytes = [vec![0; 100_000], log("app", 2).into_bytes()].concat();
+    assert_eq!(Tree::of("app.log", bytes).discover_in_every_packing().text(), log("app", 2));
+}
