@@ -12,9 +12,10 @@ use futures::{StreamExt, TryStreamExt};
 use object_store::local::LocalFileSystem;
 use object_store::path::Path as Key;
 use object_store::prefix::PrefixStore;
-use object_store::{ObjectStore, ObjectStoreExt, PutMode};
+use object_store::{ObjectStore, ObjectStoreExt};
 
-use super::s3::S3Url;
+use super::layout;
+use super::s3::{self, S3Url};
 
 /// Begins the name of a local file until it is complete.
 pub(super) const STAGING_PREFIX: &str = ".logweir-writing-";
@@ -165,12 +166,11 @@ impl Place {
                     let (file, syncs) = (folder.join(path), *syncs);
                     Ok(tokio::task::spawn_blocking(move || create_file(&file, &content, syncs)).await??)
                 }
-                Kind::S3(bucket) => {
-                    match bucket.put_opts(&Key::parse(path)?, content.into(), PutMode::Create.into()).await {
-                        Err(object_store::Error::AlreadyExists { .. }) => Ok(Created::Already),
-                        answer => Ok(answer.map(|_| Created::Yes)?),
-                    }
+                Kind::S3(bucket) if layout::is_data_path(path) => {
+                    // Nobody else has this name, and the client repeats a plain write by itself.
+                    Ok(bucket.put(&Key::parse(path)?, content.into()).await.map(|_| Created::Yes)?)
                 }
+                Kind::S3(bucket) => s3::create(bucket.as_ref(), &Key::parse(path)?, content).await,
             }
         })
         .await

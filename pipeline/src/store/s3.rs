@@ -1,14 +1,20 @@
 //! The way to a bucket.
 
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey};
-use object_store::{ClientConfigKey, RetryConfig};
+use object_store::client::{HttpError, HttpErrorKind};
+use object_store::path::Path as Key;
+use object_store::{ClientConfigKey, ObjectStore, PutMode, RetryConfig};
+
+use super::place::Created;
 
 /// The attempts after the first, unless `AWS_MAX_ATTEMPTS` is set. With the pauses between them they outlast a restart.
 const RETRIES: usize = 10;
+
+const RETRY_TIME: Duration = Duration::from_secs(180);
 
 /// An `s3://bucket/prefix` URL.
 pub(crate) struct S3Url<'a> {
@@ -29,8 +35,7 @@ impl<'a> S3Url<'a> {
         let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b".-_".contains(&byte);
         let bucket = self.bucket;
         ensure!(!bucket.is_empty() && bucket.bytes().all(is_allowed), "{bucket:?} is not the name of a bucket");
-        let retry =
-            RetryConfig { max_retries: retries()?, retry_timeout: Duration::from_secs(180), ..Default::default() };
+        let retry = RetryConfig { max_retries: retries()?, retry_timeout: RETRY_TIME, ..Default::default() };
         let mut builder = AmazonS3Builder::from_env().with_bucket_name(bucket).with_retry(retry);
         let endpoints = [AmazonS3ConfigKey::S3Endpoint, AmazonS3ConfigKey::Endpoint];
         if let Some(endpoint) = endpoints.iter().find_map(|key| builder.get_config_value(key)) {
@@ -42,6 +47,28 @@ impl<'a> S3Url<'a> {
             }
         }
         builder.build().with_context(|| format!("cannot set up a client for s3://{bucket}"))
+    }
+}
+
+/// Writes an object unless there is one of that name.
+///
+/// The client gives such a write up if the connection breaks once it is sent, since it may have been done. Our
+/// callers can tell their own object from another's, so here it is sent again.
+pub(super) async fn create(bucket: &dyn ObjectStore, key: &Key, content: bytes::Bytes) -> Result<Created> {
+    let (began, mut left) = (Instant::now(), retries()?);
+    loop {
+        let error = match bucket.put_opts(key, content.clone().into(), PutMode::Create.into()).await {
+            Ok(_) => return Ok(Created::Yes),
+            Err(object_store::Error::AlreadyExists { .. }) => return Ok(Created::Already),
+            Err(error) => anyhow::Error::from(error),
+        };
+        let kind = error.chain().find_map(|cause| cause.downcast_ref::<HttpError>()).map(HttpError::kind);
+        let was_cut_off = matches!(kind, Some(HttpErrorKind::Interrupted | HttpErrorKind::Timeout));
+        if !was_cut_off || left == 0 || began.elapsed() > RETRY_TIME {
+            return Err(error);
+        }
+        left -= 1;
+        tokio::time::sleep(Duration::from_millis(fastrand::u64(100..1000))).await;
     }
 }
 
