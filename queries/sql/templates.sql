@@ -11,15 +11,14 @@ WITH cells AS (
     SELECT *, min(first_ts) OVER journal AS begins, max(last_ts) OVER journal AS ends
     FROM cells
     WINDOW journal AS (PARTITION BY host, app, source_id)
-), counted AS (
+), compared AS (
     -- Journals that overlap hold the same records twice: in each bucket, only the one with the most counts.
-    SELECT *
+    SELECT *,
+           is_journal AND (max(begins) OVER same < min(ends) OVER same OR min(begins) OVER same = max(ends) OVER same)
+                      AND row_number() OVER (PARTITION BY host, app, is_journal, template_id, level, signature_ids, bucket
+                                             ORDER BY n DESC, source_id) > 1 AS is_copy
     FROM spans
     WINDOW same AS (PARTITION BY host, app, is_journal, template_id, level, signature_ids, bucket)
-    QUALIFY NOT is_journal
-         OR (max(begins) OVER same >= min(ends) OVER same AND min(begins) OVER same < max(ends) OVER same)
-         OR row_number() OVER (PARTITION BY host, app, is_journal, template_id, level, signature_ids, bucket
-                               ORDER BY n DESC, source_id) = 1
 )
 SELECT template_id,
        sum(n) AS count,
@@ -30,5 +29,6 @@ SELECT template_id,
        array_sort(array_agg(DISTINCT component)) AS components,
        array_sort(array_remove(array_distinct(string_to_array(string_agg(DISTINCT signature_ids, ' '), ' ')), '')) AS signatures,
        template
-FROM counted
+FROM compared
+WHERE NOT is_copy
 GROUP BY template_id, template

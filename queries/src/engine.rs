@@ -5,14 +5,20 @@ use std::sync::Arc;
 
 use datafusion::error::Result;
 use datafusion::execution::disk_manager::{DiskManagerBuilder, DiskManagerMode};
-use datafusion::execution::memory_pool::FairSpillPool;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::prelude::{SessionConfig, SessionContext};
 
 use crate::functions;
+use crate::minutes::WholeMinutes;
+use crate::pool::{MERGE_FAN_IN, Pool};
 
 pub(crate) const CATALOG: &str = "logweir";
 pub(crate) const SCHEMA: &str = "public";
+
+/// Every thread has batches of its own under way, so a small memory limit allows only a few threads.
+const THREAD_BYTES: usize = 96 << 20;
+/// With less than this for each thread, batches of the usual 8,192 records would take too much of it.
+const ROOMY_THREAD_BYTES: usize = 512 << 20;
 
 /// What queries may use besides threads.
 #[derive(Clone, Debug, Default)]
@@ -64,11 +70,19 @@ pub(crate) fn context(threads: usize, resources: &Resources) -> Result<SessionCo
         None => DiskManagerMode::OsTmpDirectory,
     };
     let runtime = RuntimeEnvBuilder::new()
-        .with_memory_pool(Arc::new(FairSpillPool::new(limit)))
-        .with_disk_manager_builder(DiskManagerBuilder::default().with_mode(spill))
+        .with_memory_pool(Arc::new(Pool::new(limit)))
+        .with_disk_manager_builder(
+            DiskManagerBuilder::default().with_mode(spill).with_max_spill_merge_fan_in(MERGE_FAN_IN),
+        )
         .build_arc()?;
-    let mut context = SessionContext::new_with_config_rt(config(threads), runtime);
+    let threads = threads.min(limit / THREAD_BYTES).max(1);
+    let mut config = config(threads);
+    if limit / threads < ROOMY_THREAD_BYTES {
+        config = config.with_batch_size(1024);
+    }
+    let mut context = SessionContext::new_with_config_rt(config, runtime);
     functions::register(&mut context)?;
+    context.add_analyzer_rule(Arc::new(WholeMinutes));
     #[cfg(feature = "cluster")]
     if let Some(cluster) = &resources.cluster {
         return Ok(crate::cluster::attach(&context, cluster));
@@ -83,6 +97,8 @@ pub(crate) fn config(threads: usize) -> SessionConfig {
         .with_target_partitions(threads.max(1));
     let options = config.options_mut();
     options.execution.time_zone = Some("UTC".into());
+    // It refuses sound queries, when its two planners differ on whether a column can be null.
+    options.execution.skip_physical_aggregate_schema_check = true;
     options.sql_parser.collect_spans = true;
     config
 }

@@ -15,6 +15,8 @@ pub(crate) struct Mistake {
     pub(crate) kind: Kind,
     pub(crate) message: String,
     pub(crate) hint: Option<String>,
+    /// The function that was called with the wrong arguments.
+    pub(crate) function: Option<String>,
     /// Bytes of `sql`, on character boundaries.
     place: Option<Range<usize>>,
     sql: String,
@@ -38,7 +40,8 @@ impl Mistake {
             Some(offset(sql, span.start.line, span.start.column)?..offset(sql, span.end.line, span.end.column)?)
         });
         let hint = diagnostic.and_then(|diagnostic| diagnostic.helps.first()).map(|help| help.message.clone());
-        let mut mistake = Mistake { kind: Kind::Other, message: String::new(), hint, place, sql: sql.to_owned() };
+        let mut mistake =
+            Mistake { kind: Kind::Other, message: String::new(), hint, function: None, place, sql: sql.to_owned() };
         match error.find_root() {
             DataFusionError::SQL(error, _) => mistake.syntax(error),
             DataFusionError::SchemaError(error, _) => match &**error {
@@ -47,7 +50,8 @@ impl Mistake {
             },
             DataFusionError::ResourcesExhausted(reason) if !reason.contains("disk space") => {
                 mistake.kind = Kind::Memory;
-                mistake.message = "the query needs more memory than --memory-limit allows".into();
+                mistake.message =
+                    format!("the query needs more memory than --memory-limit allows: {}", shorten(reason));
                 mistake.hint = Some("raise the limit, or choose fewer rows or columns".into());
             }
             DataFusionError::Plan(message) => mistake.planning(message, tables),
@@ -120,6 +124,14 @@ impl Mistake {
             self.message = format!("there is no function {name}");
             self.point_at(name);
             self.hint = nearest(name, rest.split('\'').nth(1)).map(|near| format!("did you mean {near}?"));
+        } else if let Some(call) = message.split("given name and argument types '").nth(1) {
+            let call = call.split("'. You might").next().unwrap_or(call);
+            let name = call.split('(').next().unwrap_or(call);
+            self.message =
+                format!("the arguments do not fit: {}", call.replace("Utf8View", "text").replace("Utf8", "text"));
+            self.point_at(name);
+            self.hint = None;
+            self.function = Some(name.to_owned());
         } else if let Some(rest) = message.strip_prefix("Column in SELECT must be in GROUP BY") {
             let name = rest.split('"').nth(1).unwrap_or("a column");
             self.message = format!("{name} must be in GROUP BY, or inside an aggregate such as min()");
@@ -204,11 +216,9 @@ fn offset(sql: &str, line: u64, column: u64) -> Option<usize> {
     boundaries.nth(usize::try_from(column.checked_sub(1)?).ok()?)
 }
 
-/// Leaves out the lists of candidates and the requests for a bug report that follow the first line.
+/// One line, without the request for a bug report.
 fn shorten(message: &str) -> String {
-    let first = message.lines().next().unwrap_or(message);
-    let first = first
-        .rsplit_once("No function matches")
-        .map_or(first.to_owned(), |(_, rest)| format!("no function matches{rest}"));
-    first.trim_start_matches("Cast error: ").trim_start_matches("Parser error: ").to_owned()
+    let message = message.split("This issue was likely caused by a bug").next().unwrap_or(message);
+    let words: Vec<_> = message.split_whitespace().filter(|word| !word.starts_with("~~~")).collect();
+    words.join(" ").trim_start_matches("Cast error: ").trim_start_matches("Parser error: ").to_owned()
 }

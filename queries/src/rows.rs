@@ -80,10 +80,14 @@ impl Session {
     }
 
     pub(crate) async fn explain(&self, error: DataFusionError, script: &str) -> anyhow::Error {
-        match self.damage(&error).await {
-            Some(damage) => anyhow::anyhow!(damage),
-            None => Mistake::new(&error, script, &self.table_names()).into(),
+        if let Some(damage) = self.damage(&error).await {
+            return anyhow::anyhow!(damage);
         }
+        let mut mistake = Mistake::new(&error, script, &self.table_names());
+        if let Some(usage) = mistake.function.as_ref().and_then(|name| self.usage(name)) {
+            mistake.hint = Some(format!("usage: {usage}"));
+        }
+        mistake.into()
     }
 }
 

@@ -7,7 +7,7 @@ use datafusion::error::Result;
 use datafusion::prelude::lit;
 use datafusion::sql::parser::{DFParser, Statement};
 use datafusion::sql::sqlparser::ast::{self, Value, visit_expressions_mut};
-use datafusion::sql::sqlparser::dialect::GenericDialect;
+use datafusion::sql::sqlparser::dialect::{Dialect, GenericDialect, PostgreSqlDialect};
 use datafusion::sql::sqlparser::tokenizer::{Token, Tokenizer};
 use datafusion::sql::unparser::expr_to_sql;
 
@@ -16,7 +16,9 @@ const MAX_TERMS: usize = 4000;
 
 pub(crate) fn parse(sql: &str) -> Result<Vec<Statement>> {
     check_length(sql)?;
-    Ok(DFParser::parse_sql(sql)?.into())
+    // Only PostgreSQL's dialect binds `->>` tighter than `=`; only the generic one has `SELECT * EXCLUDE` and the like.
+    let parse = |dialect: &dyn Dialect| DFParser::parse_sql_with_dialect(sql, dialect);
+    Ok(parse(&PostgreSqlDialect {}).or_else(|_| parse(&GenericDialect))?.into())
 }
 
 pub(crate) fn check_length(sql: &str) -> Result<()> {

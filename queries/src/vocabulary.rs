@@ -29,6 +29,14 @@ impl Session {
         names.dedup();
         names
     }
+
+    /// How to call a function, if it says.
+    pub(crate) fn usage(&self, function: &str) -> Option<String> {
+        let state = self.context().state();
+        let scalar = state.scalar_functions().get(function).and_then(|function| function.documentation());
+        let documentation = scalar.or_else(|| state.aggregate_functions().get(function)?.documentation())?;
+        documentation.syntax_example.lines().next().map(String::from)
+    }
 }
 
 fn type_name(data_type: &DataType) -> String {

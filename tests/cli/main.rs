@@ -1,11 +1,19 @@
 //! Drives the built `logweir` as a user does. One module for each area.
 
 mod cluster;
+mod cookbook;
+mod formats;
 mod minio;
+mod questions;
+mod report;
 mod report;
 mod s3;
+mod serve;
+mod shell;
+mod signatures;
 mod signatures;
 mod sources;
+mod sql;
 mod store;
 mod support;
 mod usage;

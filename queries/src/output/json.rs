@@ -3,7 +3,10 @@
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 
-use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::array::{ArrayRef, RecordBatch};
+use datafusion::arrow::compute::cast;
+use datafusion::arrow::datatypes::DataType;
+use datafusion::arrow::error::ArrowError;
 use logweir_patterns::printable;
 
 use super::Writer;
@@ -34,7 +37,8 @@ impl<'a> Json<'a> {
 
 impl Writer for Json<'_> {
     fn write(&mut self, batch: &RecordBatch) -> anyhow::Result<ControlFlow<()>> {
-        let mut encoders = batch.columns().iter().map(json_encoder).collect::<Result<Vec<_>, _>>()?;
+        let columns = batch.columns().iter().map(in_utc).collect::<Result<Vec<_>, _>>()?;
+        let mut encoders = columns.iter().map(json_encoder).collect::<Result<Vec<_>, _>>()?;
         let mut line = Vec::new();
         for row in 0..batch.num_rows() {
             line.clear();
@@ -63,6 +67,13 @@ impl Writer for Json<'_> {
             self.out.write_all(if self.is_empty { b"[]\n" } else { b"\n]\n" })?;
         }
         Ok(())
+    }
+}
+
+fn in_utc(column: &ArrayRef) -> Result<ArrayRef, ArrowError> {
+    match column.data_type() {
+        DataType::Timestamp(unit, Some(_)) => cast(column, &DataType::Timestamp(*unit, Some("UTC".into()))),
+        _ => Ok(column.clone()),
     }
 }
 

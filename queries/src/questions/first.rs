@@ -52,9 +52,7 @@ impl First {
             return Ok(());
         };
         let by_template = matches!(&self.by, Key::Column(name) if name == "template");
-        // A template's end tells its error, so it gets two lines.
-        let key = printable(key.as_deref().unwrap_or("(none)")).into_owned();
-        writeln!(out, "{}", textwrap::fill(&cut(&key, width * 7 / 4), width))?;
+        writeln!(out, "{}", two_lines(&printable(key.as_deref().unwrap_or("(none)")), width, ""))?;
         let level = level.as_deref().map_or(String::new(), |level| format!("{level}, "));
         let count = format!("{} {}", thousands(count.parse()?), if count == "1" { "record" } else { "records" });
         let about = if by_template {
@@ -62,7 +60,7 @@ impl First {
         } else {
             format!("  {count}; the first: {level}{}", printable(message))
         };
-        writeln!(out, "{}", cut(&about, width))?;
+        writeln!(out, "{}", two_lines(&about, width, "    "))?;
         let (first_place, last_place) =
             (place(first_source, first_line.as_deref()), place(last_source, last_line.as_deref()));
         writeln!(out, "  first {}Z  {first_place}", clock(first))?;
@@ -70,5 +68,14 @@ impl First {
             writeln!(out, "  last  {}Z  {last_place}", clock(last))?;
         }
         Ok(())
+    }
+}
+
+/// One line would often cut a message just before its error.
+fn two_lines(text: &str, width: usize, indent: &str) -> String {
+    let options = textwrap::Options::new(width).subsequent_indent(indent);
+    match &textwrap::wrap(&cut(text, 3 * width), options)[..] {
+        [first, second, third, ..] => format!("{first}\n{}", cut(&format!("{second} {}", third.trim_start()), width)),
+        lines => lines.join("\n"),
     }
 }

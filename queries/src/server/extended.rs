@@ -54,7 +54,7 @@ impl Connection {
         let stated = message.type_oids.iter().map(|oid| Type::from_oid(*oid).filter(|stated| *stated != Type::UNKNOWN));
         let mut types: Vec<_> = stated.collect();
         if let Some(Request::Query(query)) = &request {
-            types.resize(types.len().max(parameters::count(&query.statement)), None);
+            types = parameters::types(&query.statement, types);
         }
         keep(&mut self.statements, message.name, Prepared { request, types, described: None }, MOST_STATEMENTS)?;
         self.reply(Reply::ParseComplete(ParseComplete::new())).await

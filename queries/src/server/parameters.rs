@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use datafusion::common::{ParamValues, ScalarValue};
 use datafusion::logical_expr::LogicalPlan;
-use datafusion::sql::sqlparser::ast::{Expr, Statement, Value, visit_expressions};
+use datafusion::sql::sqlparser::ast::{DataType, Expr, Statement, Value, visit_expressions};
 use datafusion_postgres::arrow_pg::datatypes::df::deserialize_parameters_with_server_types;
 use datafusion_postgres::arrow_pg::datatypes::field_into_pg_type;
 use datafusion_postgres::pgwire::api::Type;
@@ -21,18 +21,25 @@ pub(super) fn index(name: &str) -> Option<usize> {
     usize::from(name.strip_prefix('$')?.parse::<u16>().ok()?).checked_sub(1)
 }
 
-/// How many values `statement` takes.
-pub(super) fn count(statement: &Statement) -> usize {
-    let mut count = 0;
+/// The type of each value that `statement` takes: as `stated`, or a list of text where only a list can stand.
+pub(super) fn types(statement: &Statement, stated: Vec<Option<Type>>) -> Vec<Option<Type>> {
+    let mut types = stated;
     let _ = visit_expressions(statement, |expr| {
-        if let Expr::Value(value) = expr
+        let (operand, implied) = match expr {
+            Expr::AnyOp { right, .. } | Expr::AllOp { right, .. } => (&**right, Some(Type::TEXT_ARRAY)),
+            Expr::Cast { expr, data_type: DataType::Array(_), .. } => (&**expr, Some(Type::TEXT_ARRAY)),
+            other => (other, None),
+        };
+        if let Expr::Value(value) = operand
             && let Value::Placeholder(name) = &value.value
+            && let Some(index) = index(name)
         {
-            count = count.max(index(name).map_or(0, |index| index + 1));
+            types.resize(types.len().max(index + 1), None);
+            types[index] = types[index].take().or(implied);
         }
         ControlFlow::<()>::Continue(())
     });
-    count
+    types
 }
 
 /// Gives the types that the client left open those that the placeholders' places in `plan` call for.

@@ -7,7 +7,7 @@ use datafusion::execution::context::SQLOptions;
 use datafusion::logical_expr::LogicalPlan;
 use datafusion::sql::parser;
 use datafusion::sql::sqlparser::ast::{self, Expr, Set, Statement, visit_relations};
-use datafusion::sql::sqlparser::dialect::GenericDialect;
+use datafusion::sql::sqlparser::dialect::{GenericDialect, PostgreSqlDialect};
 use datafusion::sql::sqlparser::parser::Parser;
 use datafusion_postgres::pgwire::error::{PgWireError, PgWireResult};
 
@@ -55,7 +55,8 @@ pub(super) fn parse(sql: &str, shared: &Shared) -> PgWireResult<Vec<PgWireResult
     // good enough for browsing, but must never touch a query about logs.
     let for_catalog =
         || shared.catalog_parser.parse(sql).map(|all| all.into_iter().map(catalog::on_search_path).collect());
-    let statements: Vec<Statement> = match Parser::parse_sql(&GenericDialect, sql) {
+    let plain = Parser::parse_sql(&PostgreSqlDialect {}, sql).or_else(|_| Parser::parse_sql(&GenericDialect, sql));
+    let statements: Vec<Statement> = match plain {
         Ok(plain) if plain.iter().all(reads_logs) => plain,
         Ok(plain) => match for_catalog().ok().filter(|rewritten: &Vec<_>| rewritten.len() == plain.len()) {
             Some(rewritten) => plain

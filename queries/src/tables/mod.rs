@@ -1,6 +1,7 @@
 //! The tables beside `logs`. None costs anything until a query names it.
 
 mod computed;
+mod findings;
 mod signatures;
 mod sources;
 
@@ -25,7 +26,7 @@ use self::computed::Computed;
 use crate::Session;
 use crate::engine::{CATALOG, SCHEMA};
 
-pub(crate) const NAMES: [&str; 5] = ["logs", "first_seen", "signatures", "sources", "templates"];
+pub(crate) const NAMES: [&str; 7] = ["logs", "findings", "floods", "first_seen", "templates", "signatures", "sources"];
 
 /// A context like that of `base`, with the helper tables, in which a user may also create views.
 pub(crate) fn with_helpers(base: &Session) -> Result<SessionContext> {
@@ -72,6 +73,8 @@ impl SchemaProvider for Tables {
             "logs" => base.context().table_provider(name).await?,
             "templates" => self.view(include_str!("../../sql/templates.sql")).await?,
             "first_seen" => self.view(include_str!("../../sql/first_seen.sql")).await?,
+            "findings" => Computed::table(base, findings::FINDINGS, |base| Box::pin(findings::findings(base))),
+            "floods" => Computed::table(base, findings::FLOODS, |base| Box::pin(findings::floods(base))),
             "signatures" => Computed::table(base, signatures::COLUMNS, |base| Box::pin(signatures::rows(base))),
             "sources" => Computed::table(base, sources::COLUMNS, |base| Box::pin(sources::rows(base))),
             _ => return self.created.table(name).await,

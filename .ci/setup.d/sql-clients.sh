@@ -1,0 +1,9 @@
+# shellcheck shell=bash
+# The programs that read logweir's stores, talk to its server, and give its shell a terminal.
+apt_install postgresql-client tmux python3-venv
+[ -x "$TOOLS/venv/bin/python3" ] || python3 -m venv "$TOOLS/venv"
+"$TOOLS/venv/bin/python3" -c 'import duckdb, mypy, psycopg, pyarrow, pytz, ruff' 2>/dev/null ||
+  "$TOOLS/venv/bin/pip" install --quiet duckdb mypy 'psycopg[binary]' pyarrow pytz ruff
+export PATH="$TOOLS/venv/bin:$PATH"
+ruff check --no-cache --line-length 120 tests/cli
+mypy --strict --cache-dir "$TOOLS/mypy-cache" tests/cli/*.py
