@@ -197,7 +197,7 @@ impl Assembler {
     #[inline]
     fn head(&mut self, line: &Line<'_>, place: Place) -> Head {
         if let Some(received) = line.envelope.and_then(|envelope| envelope.facts.received) {
-            self.clock.resume_after(received);
+            self.clock.receive(received);
         }
         let (envelope, body) = line.stamps();
         Head { place, time: self.clock.settle(envelope, body), section: self.section.clone() }

@@ -43,11 +43,13 @@ impl Open {
             _ => None,
         };
         let is_klog = body.is_some_and(|body| body.format == "klog");
+        // A syslog message is whole as it was sent. Only a panic is sure to go on in unindented lines.
+        let is_message = line.envelope.is_some_and(|envelope| envelope.facts.has_priority);
         Open {
             writer: line.writer,
             grew: tick,
             draft: Draft { head, text: Text::Line(index) },
-            takes_prose: body.is_some_and(|body| body.takes_prose),
+            takes_prose: body.is_some_and(|body| body.takes_prose && (!is_message || body.format == "text")),
             is_unknown: body.is_none() && line.envelope.is_none(),
             is_klog,
             in_block: is_klog && opens_block(line.text),

@@ -93,6 +93,8 @@ pub(crate) struct Facts {
     pub(crate) piece: Piece,
     pub(crate) repeats: Option<u32>,
     pub(crate) is_syslog: bool,
+    /// It began with `<PRI>`, so it was sent as a message of its own.
+    pub(crate) has_priority: bool,
     /// The characters in a journal header, by which the further lines of its entry are indented.
     pub(crate) header_width: usize,
 }

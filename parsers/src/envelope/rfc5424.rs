@@ -34,6 +34,7 @@ pub(super) fn open<'a>(text: &'a str, envelope: &mut Envelope<'a>, cx: &mut Cont
     envelope.writer.pid = process.and_then(|pid| pid.parse().ok());
     envelope.facts.set_stamp(stamp);
     envelope.facts.level = level;
+    envelope.facts.has_priority = true;
     envelope.facts.is_syslog = true;
     Some(inner.strip_prefix('\u{feff}').unwrap_or(inner))
 }

@@ -38,6 +38,7 @@ pub(super) fn open<'a>(text: &'a str, envelope: &mut Envelope<'a>, cx: &mut Cont
     envelope.writer.pid = sender.pid;
     envelope.facts.set_stamp(stamp);
     envelope.facts.level = level.or(envelope.facts.level);
+    envelope.facts.has_priority = level.is_some();
     envelope.facts.is_syslog = true;
     envelope.facts.header_width = text[..text.len() - inner.len()].chars().count();
     let mut inner = inner;

@@ -26,6 +26,8 @@ pub(crate) struct Clock {
     previous: Option<i64>,
     /// The time that a missing year is chosen to be near.
     anchor: Option<i64>,
+    /// When a collector received the record, which was therefore not written much later.
+    received: Option<i64>,
     /// Seconds east of UTC of the log's local clock, as the last complete time showed it.
     offset: i32,
     /// The year that was chosen last, and so is tried first.
@@ -40,19 +42,35 @@ impl Clock {
             reference: in_range(defaults.reference),
             previous: None,
             anchor: None,
+            received: None,
             offset: 0,
             last_year: *YEARS.start(),
         }
     }
 
     pub(crate) fn set_reference(&mut self, nanos: i64) {
-        self.reference = in_range(nanos);
+        const SECOND: i64 = 1_000_000_000;
+        let (before, now) = (self.reference, in_range(nanos));
+        // In a live stream the record before may be days old, and the time of reading is the better guess.
+        // In a backlog, which comes without pauses and is far behind the reference, it is not.
+        let is_outdated = |previous: i64| {
+            let is_live = now.saturating_sub(before) > 5 * SECOND || before.saturating_sub(previous) < 60 * SECOND;
+            is_live && now.saturating_sub(previous) > 2 * SECOND
+        };
+        self.previous = self.previous.filter(|&previous| now == before || !is_outdated(previous));
+        self.reference = now;
     }
 
     /// Goes on as if a record at `nanos` had just been read.
     pub(crate) fn resume_after(&mut self, nanos: i64) {
         self.previous = Some(in_range(nanos));
         self.anchor = self.previous;
+    }
+
+    /// The next record reached a collector at `nanos`.
+    pub(crate) fn receive(&mut self, nanos: i64) {
+        self.resume_after(nanos);
+        self.received = self.previous;
     }
 
     /// Takes the year and zone from a complete time further on, for the records that come before it.
@@ -122,7 +140,7 @@ impl Clock {
 
     #[inline]
     fn local(&mut self, local: Local) -> Option<Time> {
-        let nanos = match (local.year, self.anchor) {
+        let mut nanos = match (local.year, self.anchor) {
             (Some(year), _) => self.in_year(local, year)?,
             (None, Some(anchor)) => match self.in_year(local, self.last_year) {
                 Some(nanos) if nanos.abs_diff(anchor) < HALF_YEAR => nanos,
@@ -130,6 +148,9 @@ impl Clock {
             },
             (None, None) => self.first(local)?,
         };
+        if local.year.is_none() && self.received.is_some_and(|received| nanos > received + DAY) {
+            nanos = self.in_year(local, year_of(nanos) - 1).unwrap_or(nanos);
+        }
         self.anchor = Some(nanos);
         let has_year = local.year.is_some() || self.given_year.is_some();
         Some(Time { nanos, inferred: !(has_year && self.given_zone.is_some()) })
