@@ -1,5 +1,6 @@
 //! The values that flags take, as `value_parser`s: sizes, durations, zones and moments.
 
+use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::time::Duration;
 
 use jiff::civil::{Date, DateTime};
@@ -58,6 +59,15 @@ pub(crate) fn host_and_port(text: &str) -> Result<String, String> {
     let is_host = |host: &str| !host.is_empty() && !host.contains(['/', '@']);
     let is_valid = text.rsplit_once(':').is_some_and(|(host, port)| is_host(host) && port.parse::<u16>().is_ok());
     is_valid.then(|| text.to_owned()).ok_or_else(|| "expected HOST:PORT, such as 10.0.0.5:50050".to_owned())
+}
+
+/// Where to listen, from `HOST:PORT`, or from a port alone, which is on loopback.
+pub(crate) fn address(text: &str) -> Result<SocketAddr, String> {
+    if let Ok(port) = text.parse::<u16>() {
+        return Ok((Ipv4Addr::LOCALHOST, port).into());
+    }
+    let first = text.to_socket_addrs().ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
+    first.ok_or_else(|| "expected a port, or an address and a port such as 127.0.0.1:8000".to_owned())
 }
 
 pub(crate) fn level(text: &str) -> Result<Level, String> {

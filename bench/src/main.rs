@@ -1,6 +1,7 @@
 //! The `logweir-bench` command.
 
 mod stages;
+mod tail;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -26,6 +27,7 @@ enum Command {
         plan: PlanArgs,
     },
     Stages(stages::Args),
+    Tail(tail::Args),
 }
 
 #[derive(clap::Args)]
@@ -78,5 +80,6 @@ fn main() -> anyhow::Result<()> {
             Ok(writeln!(std::io::stdout(), "{}", serde_json::to_string_pretty(&truth)?)?)
         }
         Command::Stages(args) => stages::run(&args),
+        Command::Tail(args) => tail::run(&args),
     }
 }

@@ -9,6 +9,7 @@ mod run;
 pub mod schema;
 pub mod source;
 pub mod store;
+pub mod tail;
 
 pub use batch::BatchBuilder;
 pub use encode::{EncodedFile, ParquetEncoder};

@@ -13,6 +13,7 @@ mod signatures;
 mod sources;
 mod sql;
 mod store;
+mod tail;
 
 use crate::Outcome;
 
@@ -27,6 +28,7 @@ pub(crate) enum Command {
     Rate(rate::Args),
     First(first::Args),
     Show(show::Args),
+    Tail(tail::Args),
     Signatures(signatures::Args),
     Sources(sources::Args),
     Store(store::Args),
@@ -44,6 +46,7 @@ impl Command {
             Command::Rate(args) => rate::run(args).await,
             Command::First(args) => first::run(args).await,
             Command::Show(args) => show::run(args).await,
+            Command::Tail(args) => tail::run(args).await,
             Command::Signatures(args) => signatures::run(args).await,
             Command::Sources(args) => sources::run(args).await,
             Command::Store(args) => store::run(args).await,

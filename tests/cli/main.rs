@@ -14,4 +14,5 @@ mod sources;
 mod sql;
 mod store;
 mod support;
+mod tail;
 mod usage;

@@ -1,0 +1,141 @@
+//! Text that arrives bit by bit, to rows.
+//!
+//! A read position must say exactly which records are stored, so the parser is flushed after each piece of text and
+//! holds nothing back. The pieces are therefore cut where a record begins, and the rest waits here.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use arrow::array::RecordBatch;
+use logweir_parsers::{Defaults, Parser, Record, parse};
+use tokio::runtime::Handle;
+
+use crate::tail::backlog::{Backlog, Work};
+use crate::tail::rows::defaults;
+use crate::{BatchBuilder, Origin, ReadOptions, schema};
+
+pub(super) const READ_BYTES: usize = 256 << 10;
+/// How much of the text's end is parsed to find its last record.
+const WINDOW_BYTES: usize = 32 << 10;
+/// A record that is still growing is closed at this size or age.
+const HOLD_BYTES: usize = 1 << 20;
+const HOLD_TIME: Duration = Duration::from_secs(1);
+/// A line that is still growing is cut at this size.
+const LINE_BYTES: usize = 16 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Flow {
+    /// More may be on its way, so the last record may be incomplete.
+    Busy,
+    /// Nothing has come for a while; only a line without its end is incomplete.
+    Quiet,
+    Ended,
+}
+
+pub(super) struct Feed {
+    parser: Parser,
+    defaults: Defaults,
+    /// What has been read and not yet parsed.
+    pub(super) pending: Vec<u8>,
+    waiting_since: Option<Instant>,
+}
+
+impl Feed {
+    pub(super) fn new(read: &ReadOptions, reference: i64, lines_before: i64) -> Feed {
+        let defaults = defaults(read, reference);
+        let mut parser = Parser::new(defaults.clone());
+        parser.skip_lines(lines_before);
+        Feed { parser, defaults, pending: Vec::new(), waiting_since: None }
+    }
+
+    /// Removes the text that is ready to be parsed.
+    pub(super) fn cut(&mut self, flow: Flow) -> Option<Vec<u8>> {
+        let whole = memchr::memrchr(b'\n', &self.pending).map_or(0, |at| at + 1);
+        let end = match flow {
+            Flow::Ended => self.pending.len(),
+            _ if self.pending.len() - whole >= LINE_BYTES => self.pending.len(),
+            Flow::Busy if whole > 0 => match last_record(&self.pending[..whole], &self.defaults) {
+                0 if whole >= HOLD_BYTES
+                    || self.waiting_since.get_or_insert_with(Instant::now).elapsed() >= HOLD_TIME =>
+                {
+                    whole
+                }
+                start => start,
+            },
+            _ => whole,
+        };
+        (end > 0).then(|| {
+            self.waiting_since = None;
+            let rest = self.pending.split_off(end);
+            std::mem::replace(&mut self.pending, rest)
+        })
+    }
+
+    /// `written` is about when the text was written.
+    pub(super) fn parse(&mut self, text: &[u8], origin: &Origin, written: i64, outlet: &mut Outlet) -> RecordBatch {
+        let mut push = |record: &Record<'_>| outlet.builder.push(origin, record);
+        self.parser.set_reference(written);
+        self.parser.feed(text, &mut push);
+        self.parser.flush(push);
+        outlet.builder.finish()
+    }
+}
+
+/// Where the last record of `lines` begins, or 0.
+fn last_record(lines: &[u8], defaults: &Defaults) -> usize {
+    let start = memchr::memrchr(b'\n', &lines[..lines.len().saturating_sub(WINDOW_BYTES)]).map_or(0, |at| at + 1);
+    let mut last = None;
+    parse(&lines[start..], defaults, |record| {
+        // Plain text at the start of a window may be the middle of a record that began before it.
+        if start == 0 || record.format != "text" {
+            last = last.max(record.line);
+        }
+    });
+    let lines_before = last.and_then(|line| usize::try_from(line - 1).ok());
+    let mut line_starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', &lines[start..]).map(|at| at + 1));
+    lines_before.and_then(|count| line_starts.nth(count)).map_or(0, |offset| start + offset)
+}
+
+/// Where a thread that reads text puts its rows.
+pub(in crate::tail) struct Outlet {
+    pub(super) read: ReadOptions,
+    builder: BatchBuilder,
+    backlog: Backlog,
+    runtime: Handle,
+}
+
+impl Outlet {
+    pub(in crate::tail) fn new(read: &ReadOptions, backlog: Backlog) -> Outlet {
+        let builder = BatchBuilder::new(schema::with_dictionaries(&schema::stored()), &read.catalogue);
+        Outlet { read: read.clone(), builder, backlog, runtime: Handle::current() }
+    }
+
+    /// Blocks while the backlog is full.
+    pub(super) fn send(&self, batch: Option<RecordBatch>, positions: BTreeMap<String, serde_json::Value>) {
+        self.runtime.block_on(self.backlog.room());
+        let ticket = self.backlog.ticket(batch.as_ref().map_or(0, RecordBatch::get_array_memory_size));
+        self.backlog.push(Work::Rows { batch: batch.filter(|batch| batch.num_rows() > 0), positions }, ticket);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use logweir_patterns::Catalogue;
+
+    use super::*;
+
+    #[test]
+    fn a_record_that_may_go_on_waits_until_the_text_is_quiet_and_half_a_line_until_it_ends() {
+        let mut feed = Feed::new(&ReadOptions::new(Arc::new(Catalogue::empty())), 0, 0);
+        let whole = "I0314 09:26:01.000000 1 a.go:1] fine\n".repeat(2000);
+        let open = "E0314 09:26:02.000000 1 a.go:2] \"Probe failed\" output=<\n\tfirst\n";
+        feed.pending = format!("{whole}{open}\tsec").into();
+        assert_eq!(feed.cut(Flow::Busy), Some(whole.into()));
+        assert_eq!(feed.cut(Flow::Busy), None);
+        assert_eq!(feed.cut(Flow::Quiet), Some(open.into()));
+        assert_eq!(feed.cut(Flow::Quiet), None);
+        assert_eq!(feed.cut(Flow::Ended), Some("\tsec".into()));
+    }
+}

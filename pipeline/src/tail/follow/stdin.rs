@@ -1,0 +1,67 @@
+//! Standard input.
+
+use std::collections::BTreeMap;
+use std::io::{self, Read};
+
+use anyhow::{Context, Result};
+use crossbeam_channel::{Receiver, RecvTimeoutError};
+use tokio_util::sync::CancellationToken;
+
+use super::POLL;
+use super::feed::{Feed, Flow, Outlet, READ_BYTES};
+use crate::Origin;
+use crate::source::source_id;
+use crate::tail::now;
+
+/// Blocks until the input ends or `stopping` is cancelled.
+pub(in crate::tail) fn follow_stdin(mut outlet: Outlet, stopping: &CancellationToken) -> Result<()> {
+    let reads = read_in_background();
+    let mut origin =
+        Origin { name: "-".to_owned(), component: "stdin".to_owned(), modified: now(), ..Origin::default() };
+    // Nothing read from a pipe is recognised again, so each run is a source of its own.
+    origin.id = source_id(&origin, origin.modified.to_string().as_bytes());
+    let (mut feed, mut outcome) = (Feed::new(&outlet.read, origin.modified, 0), Ok(()));
+    loop {
+        let is_last = stopping.is_cancelled();
+        let mut flow = match reads.recv_timeout(POLL) {
+            Ok(first) => {
+                for read in std::iter::once(first).chain(reads.try_iter().take(4)) {
+                    outcome = read.map(|bytes| feed.pending.extend(bytes));
+                }
+                Flow::Busy
+            }
+            Err(RecvTimeoutError::Timeout) => Flow::Quiet,
+            Err(RecvTimeoutError::Disconnected) => Flow::Ended,
+        };
+        if is_last {
+            flow = Flow::Ended;
+        }
+        if let Some(text) = feed.cut(flow) {
+            let batch = feed.parse(&text, &origin, now(), &mut outlet);
+            outlet.send(Some(batch), BTreeMap::new());
+        }
+        if flow == Flow::Ended {
+            return outcome.context("cannot read standard input");
+        }
+    }
+}
+
+/// A read cannot be interrupted, so it has a thread that nobody waits for.
+fn read_in_background() -> Receiver<io::Result<Vec<u8>>> {
+    let (sender, receiver) = crossbeam_channel::bounded(4);
+    std::thread::spawn(move || {
+        let mut buffer = vec![0; READ_BYTES];
+        loop {
+            let read = match io::stdin().read(&mut buffer) {
+                Ok(0) => return,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                read => read.map(|length| buffer[..length].to_vec()),
+            };
+            let is_failure = read.is_err();
+            if sender.send(read).is_err() || is_failure {
+                return;
+            }
+        }
+    });
+    receiver
+}

@@ -1,0 +1,151 @@
+//! A round's work for the processor: chunks to rows, and rows to Parquet.
+
+use anyhow::{Result, anyhow};
+use arrow::array::RecordBatch;
+use logweir_parsers::{Defaults, Record, parse_entries};
+use rayon::prelude::*;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::alert::Observation;
+use super::backlog::{Job, Work};
+use super::wire::chunk::{Chunk, Head};
+use crate::{BatchBuilder, EncodedFile, Origin, ParquetEncoder, ReadOptions, schema};
+
+/// Each thread leaves files of its own, so a small round is not spread.
+const LEAST_SHARE_BYTES: usize = 2 << 20;
+
+pub(super) fn defaults(read: &ReadOptions, reference: i64) -> Defaults {
+    let mut defaults = Defaults::new(reference);
+    defaults.year = read.year;
+    defaults.zone.clone_from(&read.zone);
+    defaults.max_record_bytes = read.max_record_bytes;
+    defaults.max_json_depth = read.max_json_depth;
+    defaults
+}
+
+#[derive(Default)]
+pub(super) struct Product {
+    pub(super) files: Vec<EncodedFile>,
+    pub(super) observation: Observation,
+}
+
+pub(super) struct Maker {
+    pub(super) read: ReadOptions,
+    pub(super) is_storing: bool,
+    /// The alerts have counted the chunks up to this position in an earlier run.
+    pub(super) seen_through: i64,
+    pub(super) threads: rayon::ThreadPool,
+}
+
+impl Maker {
+    pub(super) fn make(&self, jobs: &[Job]) -> Result<Product> {
+        let total: usize = jobs.iter().map(|job| job.ticket.bytes).sum();
+        let share_bytes = total.div_ceil(self.threads.current_num_threads()).max(LEAST_SHARE_BYTES);
+        let mut bytes = 0;
+        let is_full = |job: &Job| {
+            let before = bytes / share_bytes;
+            bytes += job.ticket.bytes;
+            bytes / share_bytes > before
+        };
+        let shares: Vec<&[Job]> = jobs.split_inclusive(is_full).collect();
+        let products = self.threads.install(|| shares.par_iter().map(|jobs| self.make_share(jobs)).collect::<Vec<_>>());
+        products.into_iter().try_fold(Product::default(), |mut all, product| {
+            let product = product?;
+            all.files.extend(product.files);
+            all.observation.merge(product.observation);
+            Ok(all)
+        })
+    }
+
+    fn make_share(&self, jobs: &[Job]) -> Result<Product> {
+        let mut share = Share {
+            maker: self,
+            builder: BatchBuilder::new(schema::with_dictionaries(&schema::stored()), &self.read.catalogue),
+            is_seen: false,
+            encoder: self.is_storing.then(ParquetEncoder::new),
+            product: Product::default(),
+        };
+        for job in jobs {
+            match &job.work {
+                Work::Chunk { position, chunk } => share.add_chunk(*position, chunk)?,
+                Work::Rows { batch: Some(batch), .. } => share.add_batch(batch, false)?,
+                Work::Rows { batch: None, .. } => {}
+            }
+        }
+        share.flush()?;
+        if let Some(mut encoder) = share.encoder {
+            share.product.files.extend(encoder.finish()?);
+        }
+        Ok(share.product)
+    }
+}
+
+/// One thread's part of a round.
+struct Share<'a> {
+    maker: &'a Maker,
+    builder: BatchBuilder,
+    /// Whether the alerts know the rows in `builder` already.
+    is_seen: bool,
+    encoder: Option<ParquetEncoder>,
+    product: Product,
+}
+
+impl Share<'_> {
+    fn add_chunk(&mut self, position: i64, chunk: &Chunk) -> Result<()> {
+        if self.is_seen != (position <= self.maker.seen_through) {
+            self.flush()?;
+            self.is_seen = !self.is_seen;
+        }
+        let (mut outcome, mut first_seq) = (Ok(()), position);
+        let read = chunk.read(|head, entries| {
+            let mut origin = Origin { name: head.source.to_owned(), modified: head.arrival, ..Origin::default() };
+            parse_entries(entries, &defaults(&self.maker.read, head.arrival), |record| {
+                identify(&mut origin, head, record);
+                let mut record = *record;
+                record.seq += first_seq;
+                self.builder.push(&origin, &record);
+                if outcome.is_ok() && self.builder.is_full() {
+                    outcome = self.flush();
+                }
+            });
+            first_seq += 2 * entries.len() as i64;
+        });
+        read.map_err(|_| anyhow!("the spool holds a chunk that another version of logweir wrote")).and(outcome)
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        if self.builder.is_empty() {
+            return Ok(());
+        }
+        let batch = self.builder.finish();
+        self.add_batch(&batch, self.is_seen)
+    }
+
+    fn add_batch(&mut self, batch: &RecordBatch, is_seen: bool) -> Result<()> {
+        if !is_seen {
+            self.product.observation.add(batch, &self.maker.read.catalogue)?;
+        }
+        if let Some(encoder) = &mut self.encoder {
+            self.product.files.extend(encoder.write(batch)?);
+        }
+        Ok(())
+    }
+}
+
+/// Makes `origin` that of `record`. One tag may carry many writers, and each is a source of its own.
+fn identify(origin: &mut Origin, head: Head<'_>, record: &Record<'_>) {
+    let writer = [record.host, record.namespace, record.pod, record.container];
+    let known = [&mut origin.host, &mut origin.namespace, &mut origin.pod, &mut origin.container];
+    if !origin.id.is_empty() && known.iter().map(|name| name.as_deref()).eq(writer) {
+        return;
+    }
+    let mut hasher = Xxh3::new();
+    hasher.update(head.source.as_bytes());
+    for (known, name) in known.into_iter().zip(writer) {
+        *known = name.map(str::to_owned);
+        hasher.update(&[0]);
+        hasher.update(name.unwrap_or_default().as_bytes());
+    }
+    origin.id = format!("{:016x}", hasher.digest());
+    head.source.clone_into(&mut origin.component);
+}
