@@ -58,7 +58,7 @@ pub(crate) struct ReadArgs {
 /// Bounds on bad input, which few will need: only `--help` shows them, `-h` does not.
 #[derive(clap::Args, Clone, Debug)]
 struct LimitArgs {
-    /// The size at which a line or record is divided
+    /// How long a line may be; a record of many lines is divided at this size
     #[arg(long, value_name = "SIZE", value_parser = record_size, default_value = "128MiB", help_heading = LIMITS, hide_short_help = true)]
     max_record_size: usize,
     /// How deep JSON may nest; a deeper line is kept as text

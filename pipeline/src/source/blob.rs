@@ -111,6 +111,8 @@ pub(super) struct Blob {
     /// Outermost first.
     layers: Vec<Layer>,
     utf16: Option<&'static Encoding>,
+    /// Carriage returns stand for newlines.
+    bare_returns: bool,
     /// How much of the decoded text is passed over.
     offset: u64,
 }
@@ -124,7 +126,7 @@ struct Layer {
 
 impl From<Span> for Blob {
     fn from(span: Span) -> Self {
-        Blob { span, layers: Vec::new(), utf16: None, offset: 0 }
+        Blob { span, layers: Vec::new(), utf16: None, bare_returns: false, offset: 0 }
     }
 }
 
@@ -145,13 +147,17 @@ impl Blob {
         }
     }
 
+    pub(super) fn with_newlines(self) -> Self {
+        Blob { bare_returns: true, ..self }
+    }
+
     pub(super) fn layers(&self) -> usize {
         self.layers.len()
     }
 
     /// The span, when its bytes need no decoding and so can be read in any order.
     pub(super) fn plain(&self) -> Option<&Span> {
-        (self.layers.is_empty() && self.utf16.is_none() && self.offset == 0).then_some(&self.span)
+        (self.layers.is_empty() && self.utf16.is_none() && !self.bare_returns && self.offset == 0).then_some(&self.span)
     }
 
     pub(super) fn estimated_len(&self) -> u64 {
@@ -168,12 +174,25 @@ impl Blob {
         if self.utf16.is_some() {
             reader = Box::new(DecodeReaderBytesBuilder::new().encoding(self.utf16).strip_bom(true).build(reader));
         }
+        if self.bare_returns {
+            reader = Box::new(Newlines(reader));
+        }
         io::copy(&mut reader.by_ref().take(self.offset), &mut io::sink())?;
         Ok(reader)
     }
 
     pub(super) fn head(&self) -> Head {
         self.open().map_or_else(Head::failed, Head::read)
+    }
+}
+
+struct Newlines(Reader);
+
+impl Read for Newlines {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        buffer[..count].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+        Ok(count)
     }
 }
 

@@ -1,17 +1,19 @@
-//! Splits the output of `kubectl cluster-info dump` at the markers around each container's log.
+//! Splits the output of `kubectl cluster-info dump` at the markers around each container's log, and any text
+//! where Kubernetes objects end and other lines begin, as in a paste.
 
 use std::io::{self, BufRead, BufReader, Read};
 
 use memchr::memmem;
 
+use super::sniff::starts_with_time;
+
 pub(super) const START: &[u8] = b"==== START logs for container ";
 const END: &[u8] = b"==== END logs for container ";
 
-/// How many lines of a terminal may stand above the first list.
-pub(super) const MOST_PROMPT_LINES: usize = 4;
-
 /// A marker with the longest names that Kubernetes allows fits in this.
 const MARKER_BYTES: usize = 512;
+/// Enough for a time, or for the key of an object.
+const START_BYTES: usize = 48;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Writer {
@@ -34,11 +36,36 @@ pub(super) struct Dump {
     pub(super) fault: Option<String>,
 }
 
-/// Whether the readable part of `text` has a marker.
-pub(super) fn has_markers(text: impl Read) -> bool {
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    Lines,
+    Json,
+    Yaml,
+}
+
+impl Form {
+    /// The form of the next line, by its start. kubectl indents all but the outermost level.
+    fn next(self, line: &[u8]) -> Form {
+        let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii_end();
+        let is_indented = line.first().is_none_or(|&first| first == b' ' || first == b'\t');
+        let key = &line[..line.iter().take_while(|byte| byte.is_ascii_alphabetic()).count()];
+        let is_key =
+            line.get(key.len()) == Some(&b':') && line[0].is_ascii_lowercase() && !matches!(key, b"error" | b"panic");
+        match self {
+            _ if line == b"{" => Form::Json,
+            _ if line.starts_with(b"apiVersion: ") => Form::Yaml,
+            Form::Json if is_indented || line == b"}" => Form::Json,
+            Form::Yaml if is_indented || is_key || line.starts_with(b"- ") || line == b"---" => Form::Yaml,
+            _ => Form::Lines,
+        }
+    }
+}
+
+/// Whether the readable part of a text that begins with objects goes on with a marker or a log line.
+pub(super) fn has_logs(text: impl Read) -> bool {
     let mut lines = LineEnds::new(text);
     while lines.advance().unwrap_or(false) {
-        if marker(&lines.end, START).is_some() {
+        if marker(&lines.end, START).is_some() || starts_with_time(&lines.start) {
             return true;
         }
     }
@@ -47,19 +74,21 @@ pub(super) fn has_markers(text: impl Read) -> bool {
 
 pub(super) fn split(text: impl Read) -> io::Result<Dump> {
     let mut lines = LineEnds::new(text);
-    let mut stretches = Vec::new();
+    let (mut stretches, mut within) = (Vec::new(), Form::Lines);
     let mut open = Stretch { writer: None, start: 0, len: 0, first_line: 1 };
     while lines.advance()? {
-        if stretches.is_empty() && lines.number <= MOST_PROMPT_LINES as i64 + 1 && lines.end.trim_ascii_end() == b"{" {
-            let start = lines.position - lines.end.len() as u64;
-            let objects = Stretch { writer: None, start, len: 0, first_line: lines.number };
-            stretches.push(Stretch { len: start, ..std::mem::replace(&mut open, objects) });
+        let form = if open.writer.is_some() { Form::Lines } else { within.next(&lines.start) };
+        if form != std::mem::replace(&mut within, form) {
+            let next = Stretch { writer: None, start: lines.line_position, len: 0, first_line: lines.number };
+            open.len = next.start - open.start;
+            stretches.push(std::mem::replace(&mut open, next));
         }
         let (len, writer) = match (marker(&lines.end, START), marker(&lines.end, END)) {
             (Some((len, writer)), _) => (len, Some(writer)),
             (None, Some((len, _))) => (len, None),
             (None, None) => continue,
         };
+        within = Form::Lines;
         let next = Stretch { writer, start: lines.position, len: 0, first_line: lines.number + 1 };
         open.len = lines.position - len as u64 - open.start;
         stretches.push(std::mem::replace(&mut open, next));
@@ -81,10 +110,12 @@ fn marker(line: &[u8], opening: &[u8]) -> Option<(usize, Writer)> {
     Some((line.len() - at, writer))
 }
 
-/// Goes through lines of any length, keeping only the end of each.
+/// Goes through lines of any length, keeping only the two ends of each.
 struct LineEnds<R> {
     text: BufReader<R>,
+    start: Vec<u8>,
     end: Vec<u8>,
+    line_position: u64,
     /// Just past the current line.
     position: u64,
     number: i64,
@@ -92,16 +123,26 @@ struct LineEnds<R> {
 
 impl<R: Read> LineEnds<R> {
     fn new(text: R) -> Self {
-        LineEnds { text: BufReader::with_capacity(128 << 10, text), end: Vec::new(), position: 0, number: 0 }
+        LineEnds {
+            text: BufReader::with_capacity(128 << 10, text),
+            start: Vec::new(),
+            end: Vec::new(),
+            line_position: 0,
+            position: 0,
+            number: 0,
+        }
     }
 
     fn advance(&mut self) -> io::Result<bool> {
+        self.start.clear();
         self.end.clear();
+        self.line_position = self.position;
         self.number += 1;
         loop {
             let buffer = self.text.fill_buf()?;
             let newline = memchr::memchr(b'\n', buffer);
             let taken = newline.map_or(buffer.len(), |at| at + 1);
+            self.start.extend_from_slice(&buffer[..taken.min(START_BYTES - self.start.len())]);
             self.end.drain(..self.end.len().saturating_sub(MARKER_BYTES));
             self.end.extend_from_slice(&buffer[taken.saturating_sub(MARKER_BYTES)..taken]);
             self.text.consume(taken);

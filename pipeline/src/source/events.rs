@@ -50,7 +50,7 @@ impl<'a> Event<'a> {
     pub(super) fn count(&self) -> i64 {
         let counts = ["/series/count", "/count", "/deprecatedCount"].into_iter();
         // The API's count has 32 bits; a larger one would only overflow the sums of a report.
-        counts.filter_map(|pointer| self.0.pointer(pointer)?.as_i64()).max().unwrap_or(1).clamp(1, i32::MAX.into())
+        counts.filter_map(|pointer| whole_number(self.0.pointer(pointer)?)).max().unwrap_or(1).clamp(1, i32::MAX.into())
     }
 
     /// The first of `pointers` that leads to some text.
@@ -88,6 +88,11 @@ impl<'a> Event<'a> {
         (record.line, record.seq) = (Some(item.line), seq);
         emit(&record);
     }
+}
+
+/// Exporters that pass Events through other tools write `"3"` or `3.0`.
+fn whole_number(value: &Value) -> Option<i64> {
+    value.as_f64().or_else(|| value.as_str()?.parse().ok()).map(|number| number as i64)
 }
 
 /// For each Event of each list, the list that it is read from, or `None` if that is this very place.

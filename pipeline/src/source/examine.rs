@@ -50,13 +50,15 @@ impl<'a> Examiner<'a> {
             }
             return self.blob(place, blob.decoded(codec, None, budget), budget);
         }
-        match sniff::utf16(&head.bytes) {
-            Some(encoding) => {
-                let blob = blob.transcoded(encoding);
-                self.text(place, &blob, blob.head(), budget)
-            }
-            None => self.text(place, &blob, head, budget),
-        }
+        let reread = |blob: Blob| (blob.head(), blob);
+        let (head, blob) = match sniff::utf16(&head.bytes) {
+            Some(encoding) => reread(blob.transcoded(encoding)),
+            None => (head, blob),
+        };
+        let is_text = || sniff::binary(&head.bytes, &place).is_none();
+        let (head, blob) =
+            if sniff::has_bare_returns(&head.bytes) && is_text() { reread(blob.with_newlines()) } else { (head, blob) };
+        self.text(place, &blob, head, budget)
     }
 
     fn too_deep(&self, place: Place) -> Found {
@@ -116,8 +118,7 @@ impl<'a> Examiner<'a> {
 
     fn dump_or_objects(&self, place: &Place, blob: &Blob, head: &[u8], verdict: Verdict) -> io::Result<Vec<Found>> {
         // A dump begins with lists of objects that are far longer than the head.
-        let may_be_dump = head.len() == HEAD_BYTES && memchr::memmem::find(head, b"items").is_some();
-        if verdict == Verdict::Objects && !(may_be_dump && dump::has_markers(blob.open()?)) {
+        if verdict == Verdict::Objects && !(head.len() == HEAD_BYTES && dump::has_logs(blob.open()?)) {
             return Ok(vec![place.clone().holds(What::Objects(Objects::survey(blob.clone(), None)))]);
         }
         let Spooled { span, error } = match blob.plain() {

@@ -91,7 +91,7 @@ const OTHER_FOLDERS: [&str; 18] = [
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Verdict {
     Log,
-    /// Logs between the markers of `kubectl cluster-info dump`.
+    /// Logs between the markers of `kubectl cluster-info dump`, or objects among other lines.
     Dump,
     /// Kubernetes objects in JSON or YAML, which may be Events, or the beginning of a dump.
     Objects,
@@ -120,6 +120,11 @@ pub(super) fn utf16(head: &[u8]) -> Option<&'static Encoding> {
     let mostly =
         |at: usize| pairs.iter().filter(|pair| is_text(pair[at]) && pair[1 - at] == 0).count() * 2 > pairs.len();
     [UTF_16LE, UTF_16BE].into_iter().enumerate().find(|&(at, _)| mostly(at)).map(|(_, encoding)| encoding)
+}
+
+/// Whether lines end in a carriage return alone, as some serial consoles and old editors save them.
+pub(super) fn has_bare_returns(head: &[u8]) -> bool {
+    !head.contains(&b'\n') && head.trim_ascii_end().contains(&b'\r')
 }
 
 /// What a file is, if it is not text. `head` is neither compressed nor UTF-16.
@@ -157,16 +162,19 @@ pub(super) fn judge(head: &[u8], place: &Place, from_container: bool) -> Verdict
         return Verdict::NoLog("sos's own log");
     }
     let sample: Vec<&[u8]> = lines(text).take(SAMPLE_LINES).collect();
-    // A dump begins with its nodes, below the prompt if it was copied from a terminal.
-    if sample
-        .iter()
-        .take(super::dump::MOST_PROMPT_LINES + 2)
-        .skip(2)
-        .any(|line| line.ends_with(b"  \"kind\": \"NodeList\","))
-    {
-        return Verdict::Dump;
-    }
-    document(text, &sample, place).unwrap_or_else(|| loose_text(text, &sample, place))
+    let is_pasted_list = || has_pasted_list(text, place).then_some(Verdict::Dump);
+    document(text, &sample, place).or_else(is_pasted_list).unwrap_or_else(|| loose_text(text, &sample, place))
+}
+
+/// Whether a dump or Events stand among other lines, such as the prompt that they were copied with.
+fn has_pasted_list(text: &[u8], place: &Place) -> bool {
+    let has_object = lines(text).any(|line| line == b"{" || line.starts_with(b"apiVersion: "));
+    let has_key = |keys: &[&str]| {
+        lines(text).any(|line| keys.iter().any(|key| line.trim_ascii_start().starts_with(key.as_bytes())))
+    };
+    // A program may well print an Event in its log, where it is then a part of a record.
+    let has_events = || !names::is_log_name(place.file_name()) && has_key(&["\"involvedObject\":", "involvedObject:"]);
+    has_object && (has_key(&["\"kind\": \"NodeList\""]) || has_events())
 }
 
 fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -280,7 +288,7 @@ fn is_log_line(line: &[u8]) -> bool {
 }
 
 /// Whether a line begins with a time, in a format that the parsers know or not.
-fn starts_with_time(line: &[u8]) -> bool {
+pub(super) fn starts_with_time(line: &[u8]) -> bool {
     const SHAPES: [&str; 8] = [
         "0000?00?00?00:00",
         "00?00?0000?00:00",

@@ -73,6 +73,8 @@ fn events_are_the_same_records_in_every_form() {
         format!("\u{feff}{items:#}"),
         json!({"apiVersion": "v1", "items": items}).to_string(),
         format!("{:#}\n{:#}\n", back_off(12), scheduled()),
+        json_list().replace(": 12,", ": \"12\","),
+        YAML_LIST.replace(": 12", ": 12.0"),
         YAML_LIST.to_owned(),
         format!("---\n{}", YAML_LIST.replace('\n', "\r\n")),
         YAML_LIST.replace("\n  ", "\n    ").replace("\n- ", "\n  - "),
@@ -127,4 +129,21 @@ fn a_damaged_list_gives_its_whole_events_and_a_fault() {
 fn a_schema_that_speaks_of_events_is_only_a_manifest() {
     let schema = "apiVersion: v1\nkind: CustomResourceDefinition\nspec:\n  involvedObject:\n    type: object\n";
     assert_eq!(Tree::of("crd.yaml", schema).discover().left_out(), ["crd.yaml: a manifest"]);
+}
+
+#[test]
+fn events_in_a_paste_are_read_and_so_are_the_lines_around_them() {
+    let (before, after) =
+        ("We see:\n```\n$ kubectl get events -o json\n", format!("$ kubectl logs web\n{}```\n", log("web", 2)));
+    for list in [&json_list(), YAML_LIST] {
+        let seen = named("ticket.md", format!("{before}{list}{after}"));
+        assert_eq!(records(&seen, |record| record.repeats), [12, 1]);
+        assert!(seen.text().starts_with(&format!("{before}{after}Back-off")), "{}", seen.text());
+    }
+}
+
+#[test]
+fn log_lines_far_below_a_manifest_are_read() {
+    let manifest = format!("apiVersion: v1\nkind: ConfigMap\ndata:\n{}", "  key: value\n".repeat(4000));
+    assert_eq!(named("saved", manifest + &log("below", 2)).text(), log("below", 2));
 }

@@ -117,3 +117,10 @@ fn a_log_that_was_truncated_under_its_writer_begins_behind_its_nuls() {
     let bytes = [vec![0; 100_000], log("app", 2).into_bytes()].concat();
     assert_eq!(Tree::of("app.log", bytes).discover_in_every_packing().text(), log("app", 2));
 }
+
+#[test]
+fn lines_may_end_in_a_carriage_return_alone() {
+    assert_eq!(named("console", log("app", 3).replace('\n', "\r")).text(), log("app", 3));
+    let progress = "10%\r100%\r\ndone\r\n";
+    assert_eq!(named("pull.log", progress).text(), progress);
+}
