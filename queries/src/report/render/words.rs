@@ -66,7 +66,9 @@ pub(super) fn scope(report: &Report) -> String {
     let amount = format!("{} in {}", count(summary.records, "record"), count(summary.sources as u64, "log"));
     let Some((first, last)) = summary.first_ts.zip(summary.last_ts) else { return amount };
     let (full, length) = ("%Y-%m-%d %H:%M:%S", seconds_between(first, last));
-    if length == 0 {
+    if length == 0 && report.findings.iter().chain(&report.other).any(|entry| !entry.timed) {
+        return amount;
+    } else if length == 0 {
         return format!("{amount}, {} UTC", format_time(first, full));
     }
     let end = format_time(last, if Clock::of(report).is_one_day { "%H:%M:%S" } else { "%Y-%m-%d %H:%M" });
@@ -327,7 +329,6 @@ fn mentions(finding: &Finding) -> String {
     let shown = finding
         .named
         .iter()
-        .take(3)
         .filter(|mention| mention.count > finding.count / 50 && (mention.count > 1 || finding.count < 5))
         .map(|mention| {
             let noun = match mention.kind {
@@ -337,7 +338,8 @@ fn mentions(finding: &Finding) -> String {
             };
             format!("{noun}{} ({})", mention.name, number(mention.count))
         });
-    shown.collect::<Vec<_>>().join(", ")
+    let shown: Vec<_> = shown.collect();
+    shown[..shown.len().min(3)].join(", ") + if shown.len() > 3 { " and others" } else { "" }
 }
 
 fn some_of(names: Vec<String>) -> String {
