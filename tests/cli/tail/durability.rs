@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::client::{await_ack, chunk, deliver, line, lines, post};
 use super::process::{ANY_PORT, Tail, count_distinct, eventually, messages};
+use crate::minio::Minio;
 use crate::support::{Scratch, logweir, sql};
 
 fn start(store: &str) -> Tail {
@@ -127,6 +128,40 @@ fn old_records_are_pruned_as_it_runs() {
     let only_new = || logweir(["sql", &store, "--format", "csv", "-c", "SELECT message FROM logs"]).stdout;
     eventually("the pruning", || (only_new() == "message\nnew\n").then_some(()));
     assert_eq!(sql("SELECT 1 FROM logs", &[&store]).len(), 1);
+}
+
+#[test]
+#[ignore = "needs minio"]
+fn records_acknowledged_while_s3_is_away_reach_it_once_even_across_a_kill() {
+    const STORE: &str = "s3://logs/weir";
+    let start = |minio: &Minio| {
+        let mut command = minio.command();
+        command.env("XDG_STATE_HOME", minio.scratch.path("state")).env("AWS_MAX_ATTEMPTS", "1");
+        Tail::start_as(command, &["--store", STORE, "--forward", ANY_PORT])
+    };
+    let stored = |minio: &Minio| {
+        let query = "SELECT count(*), count(DISTINCT message) FROM logs";
+        minio.logweir(&["sql", STORE, "--format", "csv", "-c", query]).exits(0).stdout
+    };
+    let mut minio = Minio::start();
+    let tail = start(&minio);
+    let send_in_vain = |minio: &mut Minio, id| {
+        minio.kill();
+        deliver(&mut tail.connect("forward"), id, &lines(id, 5)).unwrap();
+        eventually("the store to fail", || (tail.get("/readyz").0 == 503).then_some(()));
+    };
+    send_in_vain(&mut minio, "a");
+    minio.restart();
+    eventually("the records", || stored(&minio).ends_with("\n5,5\n").then_some(()));
+    eventually("readiness", || (tail.get("/readyz").0 == 200).then_some(()));
+    send_in_vain(&mut minio, "b");
+    drop(tail);
+
+    minio.restart();
+    let mut tail = start(&minio);
+    deliver(&mut tail.connect("forward"), "b", &lines("b", 5)).unwrap();
+    tail.stop();
+    assert!(stored(&minio).ends_with("\n10,10\n"), "{}", stored(&minio));
 }
 
 /// A limit on the size of files makes writes fail as a full disk does, and needs no privileges.

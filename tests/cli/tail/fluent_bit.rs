@@ -42,7 +42,7 @@ fn real_fluent_bit_loses_and_repeats_nothing_when_logweir_is_killed() {
     command.args(["-c", &scratch.write("fluent-bit.conf", configuration(&scratch))]).env("CA", scratch.path("tls.crt"));
     command.env("LOGWEIR_HOST", "127.0.0.1").env("LOGWEIR_PORT", address.port().to_string());
     command.env("LOGWEIR_SHARED_KEY", "example-key").env("NODE_NAME", "worker-1");
-    let _collector = Process(command.stdout(Stdio::null()).spawn().unwrap());
+    let _collector = Process(command.arg("--quiet").stdout(Stdio::null()).spawn().unwrap());
     let mut written = 0;
     for step in 1..=100 {
         for (pod, log) in logs.iter_mut().enumerate() {

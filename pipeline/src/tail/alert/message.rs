@@ -119,7 +119,11 @@ impl Evidence {
             _ => self.component.clone(),
         };
         let host = self.host.as_ref().map(|host| format!(" on {host}")).unwrap_or_default();
-        let line = self.line.map(|line| format!(", {}:{line}", self.source)).unwrap_or_default();
+        let line = match self.line {
+            Some(line) if self.source == "-" => format!(", line {line}"),
+            Some(line) => format!(", {}:{line}", self.source),
+            None => String::new(),
+        };
         format!("{writer}{host}{line}")
     }
 }

@@ -85,7 +85,9 @@ impl Tracker {
         self.groups.values_mut().for_each(|group| group.resume(self.clock));
     }
 
+    /// Earliest first, which tends to put a cause before its symptoms, and each with its open cause.
     fn related(&self, mut alerts: Vec<Alert>, rules: &Rules) -> Vec<Alert> {
+        alerts.sort_by_key(|alert| alert.onset);
         for alert in &mut alerts {
             let causes = rules.catalogue.get(&alert.id).map_or(&[][..], |signature| &signature.symptom_of);
             alert.symptom_of = causes.iter().find(|id| self.groups.get(*id).is_some_and(Group::is_open)).cloned();
