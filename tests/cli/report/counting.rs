@@ -98,7 +98,10 @@ fn a_whole_copy_counts_once_and_the_report_says_so() {
 fn a_repeated_message_counts_as_often_as_it_says() {
     let scratch = Scratch::new();
     let line = |second| {
-        format!("{} a kernel: message repeated 9 times: [ nf_conntrack: table full, dropping packet]\n", time(second))
+        format!(
+            "{} a kernel: message repeated 9 times: [ nf_conntrack: table full, dropping packet]\n",
+            time(second).replace('Z', "+00:00")
+        )
     };
     let log = scratch.write("messages", every(30, 0, 300).map(line).collect::<String>());
     let report = report(&[&log]);
