@@ -8,6 +8,7 @@ from typing import Any
 
 import psycopg
 from psycopg import errors
+from psycopg.types import TypeInfo
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 ENDLESS = "SELECT sum(value %% 7) FROM range(1000000000000000) WHERE value > %s"
@@ -41,12 +42,12 @@ def values_go_both_ways(db: Connection) -> None:
 
 
 def a_statement_is_described_before_it_has_values(db: Connection) -> None:
-    db.pgconn.prepare(b"early", b"SELECT ts, fields FROM logs WHERE line = $1 AND level <> $2")
+    db.pgconn.prepare(b"early", b"SELECT ts, fields FROM logs WHERE line = $1 AND level <> $2 LIMIT $3")
     described = db.pgconn.describe_prepared(b"early")
     types = db.adapters.types
-    assert [described.param_type(n) for n in (0, 1)] == [types["int8"].oid, types["text"].oid]
+    assert [described.param_type(n) for n in range(3)] == [types[name].oid for name in ("int8", "text", "int8")]
     assert [described.ftype(n) for n in (0, 1)] == [types["timestamptz"].oid, types["json"].oid]
-    assert db.pgconn.exec_prepared(b"early", [b"2", b"info"]).ntuples == 1
+    assert db.pgconn.exec_prepared(b"early", [b"2", b"info", b"5"]).ntuples == 1
 
 
 def guards_hold(db: Connection, other: Connection, unwritten: Path) -> None:
@@ -83,6 +84,8 @@ def there_is_no_room(address: str) -> bool:
 
 def main(address: str, unwritten: str) -> None:
     with psycopg.connect(address) as db, psycopg.connect(address, autocommit=True) as other:
+        # SQLAlchemy asks this as it connects.
+        assert TypeInfo.fetch(db, "hstore") is None
         values_go_both_ways(db)
         a_statement_is_described_before_it_has_values(db)
         guards_hold(db, other, Path(unwritten))

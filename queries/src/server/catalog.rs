@@ -16,9 +16,9 @@ use crate::Session;
 use crate::engine::{CATALOG, SCHEMA};
 use crate::functions::text_function;
 
-/// What browsing clients ask about comments and sizes, to which the answer is null.
-const UNKNOWABLE: [&str; 5] =
-    ["col_description", "obj_description", "shobj_description", "pg_size_pretty", "pg_table_size"];
+/// What clients ask about comments, sizes and the types of extensions, to which the answer is null.
+const UNKNOWABLE: [&str; 6] =
+    ["col_description", "obj_description", "shobj_description", "pg_size_pretty", "pg_table_size", "to_regtype"];
 
 /// `session` with the helper tables, `pg_catalog`, and the functions that clients call as they connect.
 pub(super) fn with_pg_catalog(session: &Session) -> anyhow::Result<Session> {

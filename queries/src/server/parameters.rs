@@ -3,8 +3,9 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::common::{ParamValues, ScalarValue};
-use datafusion::logical_expr::LogicalPlan;
+use datafusion::logical_expr::{Expr as PlannedExpr, LogicalPlan};
 use datafusion::sql::sqlparser::ast::{DataType, Expr, Statement, Value, visit_expressions};
 use datafusion_postgres::arrow_pg::datatypes::df::deserialize_parameters_with_server_types;
 use datafusion_postgres::arrow_pg::datatypes::field_into_pg_type;
@@ -44,11 +45,29 @@ pub(super) fn types(statement: &Statement, stated: Vec<Option<Type>>) -> Vec<Opt
 
 /// Gives the types that the client left open those that the placeholders' places in `plan` call for.
 pub(super) fn infer(plan: &LogicalPlan, types: &mut [Option<Type>]) {
-    for (name, field) in plan.get_parameter_fields().unwrap_or_default() {
-        if let Some(open @ None) = index(&name).and_then(|index| types.get_mut(index)) {
-            *open = field.and_then(|field| field_into_pg_type(&field).ok()).filter(|found| *found != Type::UNKNOWN);
+    let mut settle = |name: &str, found: Option<Type>| {
+        if let Some(open @ None) = index(name).and_then(|index| types.get_mut(index)) {
+            *open = found.filter(|found| *found != Type::UNKNOWN);
         }
+    };
+    for (name, field) in plan.get_parameter_fields().unwrap_or_default() {
+        settle(&name, field.and_then(|field| field_into_pg_type(&field).ok()));
     }
+    // DataFusion learns nothing from `LIMIT $1` or from `$1::bigint`.
+    let _ = plan.apply_with_subqueries(|node| {
+        node.apply_expressions(|root| {
+            root.apply(|expr| {
+                if let (LogicalPlan::Limit(_), PlannedExpr::Placeholder(placeholder)) = (node, expr) {
+                    settle(&placeholder.id, Some(Type::INT8));
+                } else if let PlannedExpr::Cast(cast) = expr
+                    && let PlannedExpr::Placeholder(placeholder) = &*cast.expr
+                {
+                    settle(&placeholder.id, field_into_pg_type(&cast.field).ok());
+                }
+                Ok(TreeNodeRecursion::Continue)
+            })
+        })
+    });
 }
 
 /// A value of type `of`, with which a statement can be planned for the sake of its columns.
