@@ -1,7 +1,7 @@
 //! `logweir serve`.
 
 use std::io::{self, Write};
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -24,7 +24,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
     /// Where to speak the PostgreSQL protocol; beyond loopback it needs a password
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:5432", value_parser = address)]
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:5432", value_parser = values::address)]
     postgres: SocketAddr,
     /// A file that holds the password for all users [default: $LOGWEIR_PASSWORD, else none]
     #[arg(long, value_name = "FILE")]
@@ -81,9 +81,4 @@ impl Args {
             .with_context(|| format!("cannot read the password from {}", file.display()))?;
         Ok(Some(text.trim_end_matches(['\r', '\n']).to_owned()))
     }
-}
-
-fn address(text: &str) -> Result<SocketAddr, String> {
-    let first = text.to_socket_addrs().ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
-    first.ok_or_else(|| "expected an address and a port, such as 127.0.0.1:5432".into())
 }
