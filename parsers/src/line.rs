@@ -51,8 +51,20 @@ impl<'a> Line<'a> {
     fn scan(raw: &'a str, text: &'a str, cx: &mut Context<'a>) -> Self {
         match body::read_unmistakable(text, cx) {
             Some(body) => Line::bare(raw, text, Kind::Body(body)),
-            None => Line::scan_slowly(raw, text, cx),
+            None => {
+                let line = Line::scan_slowly(raw, text, cx);
+                if matches!(line.kind, Kind::Prose) { line.or_with_plain_spaces(text, cx) } else { line }
+            }
         }
+    }
+
+    /// Text that was copied from a web page has no-break spaces in its headers.
+    fn or_with_plain_spaces(self, text: &str, cx: &mut Context<'a>) -> Self {
+        const NO_BREAK_SPACE: &str = "\u{a0}";
+        if text.is_ascii() || !text.contains(NO_BREAK_SPACE) {
+            return self;
+        }
+        Line::scan_slowly(self.raw, cx.concat(&[&text.replace(NO_BREAK_SPACE, " ")]), cx)
     }
 
     fn scan_slowly(raw: &'a str, text: &'a str, cx: &mut Context<'a>) -> Self {

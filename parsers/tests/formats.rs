@@ -221,6 +221,7 @@ fn a_log_reads_the_same_however_it_was_saved_or_pasted() {
         ORIGINAL.replace('\n', "\r\n"),
         format!("\u{feff}{ORIGINAL}"),
         ORIGINAL.trim_end().to_owned(),
+        ORIGINAL.replace("  ", "\u{a0} "),
         format!("{}{ORIGINAL}{}", "\0".repeat(700), "\0".repeat(700)),
         format!("0.000000       1 z.go:9] a first line, cut in half\n{ORIGINAL}"),
         format!("The log:\n```text\nme@box:~$ kubectl logs web\n{ORIGINAL}[root@box ~]# \n```\n"),
