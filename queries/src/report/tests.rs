@@ -67,7 +67,7 @@ fn too_many_templates_fold_the_rare_ones_and_no_record_or_signature_is_lost() {
     assert_eq!(total(|_| true), 4000);
     assert_eq!(total(|kind| kind.template == "valve is stuck"), 1000);
     assert_eq!(total(|kind| kind.key.signatures == ["address-in-use"]), 1000);
-    assert!(total(|kind| kind.key.template_id == RARE_TEMPLATES) > 2800);
+    assert_eq!(total(|kind| kind.key.template_id == RARE_TEMPLATES), 3000);
 }
 
 #[test]

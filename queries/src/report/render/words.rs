@@ -137,6 +137,9 @@ pub(super) fn place(finding: &Finding) -> String {
 
 /// What to do about a finding that has no signature.
 pub(super) fn next_step(finding: &Finding) -> String {
+    if finding.sql.is_none() {
+        return "These have no template in common. Read them in order: logweir first INPUT --level warn".to_owned();
+    }
     format!("No signature knows this. Read it in place: logweir show INPUT --template {} --context 3", finding.id)
 }
 

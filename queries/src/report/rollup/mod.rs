@@ -250,7 +250,7 @@ impl Accumulator {
 
     fn keep_to_budget(&mut self) {
         if self.kinds.len() > self.budget.kinds {
-            self.fold_rare_kinds();
+            self.fold_rare_kinds(median(self.kinds.values().map(|kind| kind.count)));
         }
         if self.names > self.budget.names {
             let share = self.budget.names / 2 / self.kinds.len().max(1);
@@ -263,9 +263,9 @@ impl Accumulator {
         }
     }
 
-    /// Puts the rarer half of the kinds together, by level and signatures, so that a signature's count stays exact.
-    fn fold_rare_kinds(&mut self) {
-        let limit = median(self.kinds.values().map(|kind| kind.count));
+    /// Puts the kinds with at most `limit` records together, by level and signatures, so that a signature's count
+    /// stays exact.
+    fn fold_rare_kinds(&mut self, limit: u64) {
         let is_rare = |key: &KindKey, kind: &mut Kind| kind.count <= limit && key.template_id != RARE_TEMPLATES;
         let rare: Vec<_> = self.kinds.extract_if(is_rare).map(|(_, kind)| kind).collect();
         let samples = self.kinds.values().flat_map(|kind| &kind.series).flat_map(|series| &series.samples);
@@ -282,6 +282,10 @@ impl Accumulator {
     }
 
     pub(super) fn finish(mut self) -> Rollup {
+        // Without the single records since the last fold, a stream of rare messages would seem to have ended.
+        if self.kinds.keys().any(|key| key.template_id == RARE_TEMPLATES) {
+            self.fold_rare_kinds(1);
+        }
         self.settle_activity();
         self.settle_kinds();
         let mut writers: Vec<_> = self.writer_numbers.into_iter().collect();
