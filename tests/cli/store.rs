@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::support::{Scratch, command, logweir, logweir_fed, sql};
+use crate::support::{Scratch, command, logweir, logweir_fed, repository, sql};
 
 /// 2026-03-14 at 09:20 in UTC.
 const MORNING: u64 = 1_773_480_000;
@@ -185,4 +185,23 @@ fn a_report_asks_for_a_retag_until_there_has_been_one() {
     logweir(["store", "retag", &store]).exits(0).prints("retagged 1 record");
     assert!(!asks(&["report"]) && !asks(&["store", "info"]));
     assert_eq!(sql("SELECT signatures FROM logs", &[&store]), [json!({ "signatures": ["cidr-exhausted"] })]);
+}
+
+#[test]
+fn a_store_of_format_1_opens_whole_and_can_be_written_to() {
+    let scratch = Scratch::new();
+    let (fixture, store) = (repository("tests/fixtures/store-1"), scratch.path("store"));
+    assert!(Command::new("cp").arg("-R").arg(fixture.join("store")).arg(&store).status().unwrap().success());
+    let expected = std::fs::read_to_string(fixture.join("rows.jsonl")).unwrap();
+    let expected: Vec<Value> = expected.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    // Later versions may have more columns.
+    let columns: Vec<_> = expected[0].as_object().unwrap().keys().map(|name| format!("\"{name}\"")).collect();
+    let query = format!("SELECT {} FROM logs ORDER BY source, seq", columns.join(", "));
+
+    logweir(["store", "verify", &store]).exits(0);
+    assert_eq!(sql(&query, &[&store]), expected);
+    let logs = fixture.join("logs");
+    logweir(["ingest", "--store", &store, logs.to_str().unwrap()]).exits(0).prints("nothing new: 4 unchanged logs");
+    logweir(["store", "compact", &store]).exits(0).prints("merged");
+    assert_eq!(sql(&query, &[&store]), expected);
 }
