@@ -128,7 +128,12 @@ pub(super) async fn create(place: &Place) -> Result<()> {
         return Ok(());
     }
     let marker = bytes::Bytes::from(serde_json::to_vec(&Marker { format: FORMAT })?);
-    place.create(MARKER, marker.clone()).await?;
+    // A process that has just made the store cannot know of this one yet, and may sweep its half-written marker away.
+    if let Err(error) = place.create(MARKER, marker.clone()).await
+        && !has_marker(place).await?
+    {
+        return Err(error);
+    }
     if place.folder().is_none() && place.create(MARKER, marker).await? == Created::Yes {
         place.delete(MARKER).await?;
         bail!(

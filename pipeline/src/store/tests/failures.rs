@@ -202,3 +202,16 @@ async fn a_slow_writer_whose_files_were_swept_away_writes_them_again() {
     }
     assert!(swept >= 2);
 }
+
+#[tokio::test]
+async fn a_writer_whose_marker_was_swept_away_joins_the_store_that_came_first() {
+    let (bench, faults) = (Bench::new(), Arc::new(Faults::default()));
+    *faults.pause.lock().unwrap() = Some(0);
+    faults.plan.set((0, Failure::Refused)).unwrap();
+    let first = async {
+        faults.paused.notified().await;
+        bench.open().await;
+        faults.resumed.notify_one();
+    };
+    tokio::join!(bench.open_with(&faults), first).0.unwrap();
+}
