@@ -8,6 +8,8 @@ use bytes::Bytes;
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::{ArrowColumnWriter, ArrowRowGroupWriterFactory, ArrowWriterOptions, compute_leaves};
 use parquet::basic::{Compression, Encoding, Type, ZstdLevel};
+use parquet::column::writer::ColumnCloseResult;
+use parquet::file::metadata::ParquetMetaData;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 
@@ -107,6 +109,29 @@ impl FileWriter {
             }
         }
         group.close()?;
+        Ok(())
+    }
+
+    /// Takes over the row groups of `file` as they are, which costs no decoding.
+    pub(super) fn copy(&mut self, file: &Bytes, metadata: &ParquetMetaData) -> Result<()> {
+        if self.rows > 0 {
+            self.close_row_group()?;
+        }
+        for source in metadata.row_groups() {
+            let mut group = self.file.next_row_group()?;
+            for column in source.columns() {
+                let chunk = ColumnCloseResult {
+                    bytes_written: column.compressed_size().try_into()?,
+                    rows_written: source.num_rows().try_into()?,
+                    metadata: column.clone(),
+                    bloom_filter: None,
+                    column_index: None,
+                    offset_index: None,
+                };
+                group.append_column(file, chunk)?;
+            }
+            group.close()?;
+        }
         Ok(())
     }
 

@@ -17,10 +17,13 @@ use bytes::Bytes;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::Offset;
+use parquet::file::metadata::ParquetMetaDataReader;
 
 use self::file::FileWriter;
 
 const DAY: i64 = 86_400 * 1_000_000_000;
+/// Row groups of this many rows compress and scan about as well as full ones.
+const LARGE_ROW_GROUP: u64 = 16 << 10;
 /// A writer holds megabytes of buffers, so the rows of further days wait as they are.
 const MOST_WRITERS: usize = 2;
 const MOST_WAITING_BYTES: usize = 32 << 20;
@@ -73,6 +76,22 @@ impl ParquetEncoder {
         Ok(files)
     }
 
+    /// Takes over the rows of one of our files, whose times are within `span`, if its row groups are so large that
+    /// encoding them again would gain nothing. Returns the files that this completed, or `None` if it took nothing.
+    pub(crate) fn adopt(&mut self, file: &Bytes, span: (i64, i64)) -> Result<Option<Vec<EncodedFile>>> {
+        let metadata = ParquetMetaDataReader::new().parse_and_finish(file)?;
+        let rows = u64::try_from(metadata.file_metadata().num_rows())?;
+        if rows < LARGE_ROW_GROUP * metadata.num_row_groups().max(1) as u64 {
+            return Ok(None);
+        }
+        let mut files = Vec::new();
+        self.with_writer(span.0.div_euclid(DAY), &mut files, |writer| {
+            writer.count(rows, span);
+            writer.parquet.copy(file, &metadata)
+        })?;
+        Ok(Some(files))
+    }
+
     /// The remaining files. The encoder is then empty, and can be used again.
     pub fn finish(&mut self) -> Result<Vec<EncodedFile>> {
         let mut files = Vec::new();
@@ -92,6 +111,15 @@ impl ParquetEncoder {
     }
 
     fn write_day(&mut self, day: i64, batch: &RecordBatch, files: &mut Vec<EncodedFile>) -> Result<()> {
+        self.with_writer(day, files, |writer| writer.write(batch))
+    }
+
+    fn with_writer(
+        &mut self,
+        day: i64,
+        files: &mut Vec<EncodedFile>,
+        write: impl FnOnce(&mut DayWriter) -> Result<()>,
+    ) -> Result<()> {
         let mut writer = match self.writers.iter().position(|writer| writer.day == day) {
             Some(at) => self.writers.remove(at),
             None => DayWriter::new(day)?,
@@ -99,7 +127,7 @@ impl ParquetEncoder {
         if self.writers.len() == MOST_WRITERS {
             files.push(self.writers.remove(0).finish()?);
         }
-        writer.write(batch)?;
+        write(&mut writer)?;
         if writer.parquet.bytes_written() >= Self::FULL_FILE_BYTES {
             files.push(writer.finish()?);
         } else {
@@ -148,10 +176,13 @@ impl DayWriter {
 
     fn write(&mut self, batch: &RecordBatch) -> Result<()> {
         let ts = times(batch)?;
-        self.first_ts = self.first_ts.min(min(ts).unwrap_or(i64::MAX));
-        self.last_ts = self.last_ts.max(max(ts).unwrap_or(i64::MIN));
-        self.rows += batch.num_rows() as u64;
+        self.count(batch.num_rows() as u64, (min(ts).unwrap_or(i64::MAX), max(ts).unwrap_or(i64::MIN)));
         self.parquet.write(batch)
+    }
+
+    fn count(&mut self, rows: u64, (first, last): (i64, i64)) {
+        self.rows += rows;
+        (self.first_ts, self.last_ts) = (self.first_ts.min(first), self.last_ts.max(last));
     }
 
     fn finish(self) -> Result<EncodedFile> {

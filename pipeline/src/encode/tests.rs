@@ -79,3 +79,23 @@ proptest! {
 fn a_dictionary_too_large_for_two_byte_indices_comes_back() {
     check(&[Stretch { rows: 67_000, variety: usize::MAX - 1 }]);
 }
+
+#[test]
+fn a_file_of_large_row_groups_is_adopted_between_other_rows_and_a_small_one_is_not() {
+    let all = batches(schema::stored(), &[Stretch { rows: 10, variety: 5 }, Stretch { rows: 16 << 10, variety: 5 }]);
+    let mut encoder = ParquetEncoder::new();
+    let [small, large] = [&all[0], &all[1]].map(|batch| {
+        encoder.write(batch).unwrap();
+        encoder.finish().unwrap().remove(0)
+    });
+    assert!(encoder.adopt(&small.bytes, (small.first_ts, small.last_ts)).unwrap().is_none());
+    encoder.write(&all[0]).unwrap();
+    assert!(encoder.adopt(&large.bytes, (large.first_ts, large.last_ts)).unwrap().is_some());
+    encoder.write(&all[0]).unwrap();
+    let merged = encoder.finish().unwrap().remove(0);
+    assert_eq!((merged.rows, merged.first_ts, merged.last_ts), (large.rows + 20, 0, large.last_ts));
+    let reader = ParquetRecordBatchReaderBuilder::try_new(merged.bytes).unwrap().build().unwrap();
+    let read: Vec<_> = reader.map(Result::unwrap).collect();
+    let joined = |batches: Vec<&RecordBatch>| concat_batches(&schema::stored(), batches).unwrap();
+    assert_eq!(joined(read.iter().collect()), joined(vec![&all[0], &all[1], &all[0]]));
+}

@@ -218,13 +218,17 @@ fn append_plain<'a>(values: impl Iterator<Item = &'a [u8]>, page: &mut Vec<u8>) 
 
 /// Indices take whole bytes, because zstd finds no repeats in bits that straddle them.
 fn append_indices(indices: &[u32], dictionary_length: usize, page: &mut Vec<u8>) {
-    let (width, append): (u8, fn(&[u32], &mut Vec<u8>)) = match dictionary_length {
-        ..=0x100 => (8, hybrid::append::<8, u32>),
-        0x101..=0x1_0000 => (16, hybrid::append::<16, u32>),
-        _ => (32, hybrid::append::<32, u32>),
+    let width = match dictionary_length {
+        ..=0x100 => 8,
+        0x101..=0x1_0000 => 16,
+        _ => 32,
     };
     page.push(width);
-    append(indices, page);
+    match width {
+        8 => hybrid::append::<8, u32>(indices, page),
+        16 => hybrid::append::<16, u32>(indices, page),
+        _ => hybrid::append::<32, u32>(indices, page),
+    }
 }
 
 /// No column nests so deeply that a level would exceed three.

@@ -81,7 +81,7 @@ impl Store {
         while let Some((fetched, file)) = fetches.next().await {
             match fetched? {
                 Fetched::Whole(content) => {
-                    rewriter.add(content, Ok).await?;
+                    rewriter.add_unchanged(&file, content).await?;
                     merged.push(file);
                 }
                 Fetched::Damaged(damage) => {

@@ -12,7 +12,7 @@ use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReader,
 use super::commit::Label;
 use super::write::Write;
 use super::{DataFile, Digest, Store, layout};
-use crate::{ParquetEncoder, schema};
+use crate::{EncodedFile, ParquetEncoder, schema};
 
 const BATCH_ROWS: usize = 4096;
 
@@ -135,16 +135,26 @@ impl<'a> Rewriter<'a> {
     pub(super) async fn add(
         &mut self,
         content: Bytes,
-        mut change: impl FnMut(RecordBatch) -> Result<RecordBatch> + Send + 'static,
+        change: impl FnMut(RecordBatch) -> Result<RecordBatch> + Send + 'static,
     ) -> Result<()> {
-        let encoder = self.encoder.take();
-        let encoded = blocking(move || {
-            let (mut encoder, mut full) = (encoder.unwrap_or_default(), Vec::new());
-            for batch in batches(content, None)? {
-                full.extend(encoder.write(&change(batch?)?)?);
-            }
-            Ok((encoder, full))
-        });
+        self.encode(move |encoder| encode_again(encoder, content, change)).await
+    }
+
+    /// Adds the rows of `file`, whose content is `content`, as they are.
+    pub(super) async fn add_unchanged(&mut self, file: &DataFile, content: Bytes) -> Result<()> {
+        let span = (file.first_ts, file.last_ts);
+        self.encode(move |encoder| {
+            encoder.adopt(&content, span)?.map_or_else(|| encode_again(encoder, content, Ok), Ok)
+        })
+        .await
+    }
+
+    async fn encode(
+        &mut self,
+        work: impl FnOnce(&mut ParquetEncoder) -> Result<Vec<EncodedFile>> + Send + 'static,
+    ) -> Result<()> {
+        let mut encoder = self.encoder.take().unwrap_or_default();
+        let encoded = blocking(move || work(&mut encoder).map(|full| (encoder, full)));
         let (encoder, full) = self.write.or_discard(encoded.await).await?;
         self.encoder = Some(encoder);
         self.write.put_all(full, layout::MERGED, &self.label).await
@@ -155,4 +165,17 @@ impl<'a> Rewriter<'a> {
         let rest = self.write.or_discard(blocking(move || encoder.finish()).await).await?;
         self.write.put_all(rest, layout::MERGED, &self.label).await
     }
+}
+
+/// Returns the files that became full.
+fn encode_again(
+    encoder: &mut ParquetEncoder,
+    content: Bytes,
+    mut change: impl FnMut(RecordBatch) -> Result<RecordBatch>,
+) -> Result<Vec<EncodedFile>> {
+    let mut full = Vec::new();
+    for batch in batches(content, None)? {
+        full.extend(encoder.write(&change(batch?)?)?);
+    }
+    Ok(full)
 }

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow};
 use arrow::array::RecordBatch;
-use logweir_parsers::{Defaults, Record, parse_entries};
+use logweir_parsers::{Record, parse_entries};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::Xxh3;
 
@@ -13,15 +13,6 @@ use crate::{BatchBuilder, EncodedFile, Origin, ParquetEncoder, ReadOptions, sche
 
 /// Each thread leaves files of its own, so a small round is not spread.
 const LEAST_SHARE_BYTES: usize = 2 << 20;
-
-pub(super) fn defaults(read: &ReadOptions, reference: i64) -> Defaults {
-    let mut defaults = Defaults::new(reference);
-    defaults.year = read.year;
-    defaults.zone.clone_from(&read.zone);
-    defaults.max_record_bytes = read.max_record_bytes;
-    defaults.max_json_depth = read.max_json_depth;
-    defaults
-}
 
 #[derive(Default)]
 pub(super) struct Product {
@@ -99,7 +90,7 @@ impl Share<'_> {
         let (mut outcome, mut first_seq) = (Ok(()), position);
         let read = chunk.read(|head, entries| {
             let mut origin = Origin { name: head.source.to_owned(), modified: head.arrival, ..Origin::default() };
-            parse_entries(entries, &defaults(&self.maker.read, head.arrival), |record| {
+            parse_entries(entries, &self.maker.read.defaults(head.arrival), |record| {
                 identify(&mut origin, head, record);
                 let mut record = *record;
                 record.seq += first_seq;

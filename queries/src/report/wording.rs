@@ -1,5 +1,9 @@
 //! What a template's own words tell, where no signature or level does.
 
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
 use super::model::ChangeKind;
 
 const TROUBLE: [&str; 19] = [
@@ -71,7 +75,14 @@ pub(super) fn is_event(template: &str) -> bool {
 
 /// The change in a process's life that the record announces.
 pub(super) fn change(template: &str, app: Option<&str>) -> Option<ChangeKind> {
-    let head = template[..template.floor_char_boundary(160)].to_ascii_lowercase();
+    static PHRASES: LazyLock<Option<AhoCorasick>> =
+        LazyLock::new(|| AhoCorasick::builder().ascii_case_insensitive(true).build(STOPPED.iter().chain(&LEADER)).ok());
+    let head = &template[..template.floor_char_boundary(160)];
+    // This is asked of every template of every batch, and nearly none has any of the phrases.
+    if app != Some("systemd") && PHRASES.as_ref().is_some_and(|phrases| !phrases.is_match(head)) {
+        return None;
+    }
+    let head = head.to_ascii_lowercase();
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| head.contains(phrase));
     if says(&STOPPED) {
         Some(ChangeKind::Stopped)

@@ -11,7 +11,6 @@ use logweir_parsers::{Defaults, Parser, Record, parse};
 use tokio::runtime::Handle;
 
 use crate::tail::backlog::{Backlog, Work};
-use crate::tail::rows::defaults;
 use crate::{BatchBuilder, Origin, ReadOptions, schema};
 
 pub(super) const READ_BYTES: usize = 256 << 10;
@@ -42,7 +41,7 @@ pub(super) struct Feed {
 
 impl Feed {
     pub(super) fn new(read: &ReadOptions, reference: i64, lines_before: i64) -> Feed {
-        let defaults = defaults(read, reference);
+        let defaults = read.defaults(reference);
         let mut parser = Parser::new(defaults.clone());
         parser.skip_lines(lines_before);
         Feed { parser, defaults, pending: Vec::new(), waiting_since: None }

@@ -67,7 +67,7 @@ impl<'a> Reader<'a> {
         self.rest.is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn token(&mut self) -> Result<Token<'a>, Fault> {
         let [marker] = self.fixed()?;
         Ok(match marker {
@@ -117,14 +117,14 @@ impl<'a> Reader<'a> {
         Ok(&start[..start.len() - self.rest.len()])
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, length: usize) -> Result<&'a [u8], Fault> {
         let (taken, rest) = self.rest.split_at_checked(length).ok_or_else(|| Fault::Short(length - self.rest.len()))?;
         self.rest = rest;
         Ok(taken)
     }
 
-    #[inline]
+    #[inline(always)]
     fn fixed<const N: usize>(&mut self) -> Result<[u8; N], Fault> {
         let (taken, rest) = self.rest.split_first_chunk().ok_or(Fault::Short(1))?;
         self.rest = rest;
@@ -132,7 +132,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A big-endian number of 2^`width` bytes.
-    #[inline]
+    #[inline(always)]
     fn length(&mut self, width: u8) -> Result<usize, Fault> {
         Ok(match width {
             0 => u8::from_be_bytes(self.fixed()?).into(),
@@ -141,7 +141,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn counted(&mut self, width: u8) -> Result<&'a [u8], Fault> {
         let length = self.length(width)?;
         self.take(length)

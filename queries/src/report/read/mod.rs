@@ -103,7 +103,9 @@ impl Reader<'_> {
         let all = schema::logs();
         let used: Vec<_> =
             (0..all.fields().len()).filter(|at| !UNUSED_COLUMNS.contains(&all.field(*at).name().as_str())).collect();
-        let columns = Arc::new(all.project(&used)?);
+        let columns = all.project(&used)?;
+        // A filter is an expression over the plain types.
+        let columns = if filter.expr().is_some() { Arc::new(columns) } else { schema::with_dictionaries(&columns) };
         let work = move || {
             let visit = |batch: &RecordBatch| visit(&shared, batch);
             Ok(run(&logs, &options, columns, || Visitor { filter: &filter, visit: &visit })?.parts)

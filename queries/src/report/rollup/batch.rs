@@ -1,11 +1,11 @@
 //! Rolls up one batch, whose rows are records from the parsers or the sums of `rollup.sql`.
 
-use datafusion::arrow::array::{Array, BooleanArray, Int64Array, RecordBatch, StringArray};
+use datafusion::arrow::array::{Array, BooleanArray, Int64Array, RecordBatch};
 use foldhash::HashMap;
 use logweir_parsers::Level;
 
 use super::cell::{self, Cell};
-use super::columns::{KindColumns, Texts, booleans, integers, optional, strings};
+use super::columns::{KindColumns, Strings, Texts, booleans, integers, strings};
 use super::names::Names;
 use super::{Activity, Identity, Kind, Partial, Tally, Writer};
 use crate::report::time::BUCKET;
@@ -14,10 +14,10 @@ use crate::report::wording;
 const WRITER_COLUMNS: [&str; 7] = ["source", "source_id", "component", "namespace", "pod", "host", "app"];
 
 struct Rows {
-    writer: Vec<StringArray>,
+    writer: Vec<Strings>,
     kind: KindColumns,
-    template: StringArray,
-    format: StringArray,
+    template: Strings,
+    format: Strings,
     ts: Int64Array,
     ts_inferred: BooleanArray,
     repeats: Int64Array,
@@ -50,7 +50,7 @@ impl Rows {
     }
 
     fn writer_names(&self, row: usize) -> [Option<&str>; 7] {
-        std::array::from_fn(|column| optional(&self.writer[column], row))
+        std::array::from_fn(|column| self.writer[column].optional(row))
     }
 
     fn cell(&self, row: usize) -> Cell {
@@ -88,8 +88,10 @@ impl Partial {
         let mut partial = Partial::default();
         let mut writer_numbers = HashMap::default();
         let mut kind_numbers = HashMap::default();
+        // Nearly every row is of the same kind as the last one with its template, which spares hashing it.
+        let mut last_of_template = vec![None; rows.kind.template_codes()];
         // A batch from the parsers mostly has one writer, and then its columns need not be looked at row by row.
-        let has_one_writer = rows.writer.iter().all(is_constant);
+        let has_one_writer = rows.writer.iter().all(Strings::is_constant);
         let (mut writer, mut app) = (0, None);
         for row in 0..batch.num_rows() {
             if row == 0 || !has_one_writer {
@@ -98,12 +100,21 @@ impl Partial {
                 app = names[6];
             }
             partial.count_activity(&rows, row, writer);
-            let signatures: Vec<_> = rows.kind.signatures(row).collect();
-            let key = (rows.kind.template_hex(row), rows.kind.level_initial(row), signatures, app);
-            let number = *kind_numbers.entry(key).or_insert_with(|| {
-                partial.kinds.push(rows.new_kind(row, app)?);
-                Some(partial.kinds.len() - 1)
-            });
+            let mut look_up = || {
+                let signatures: Vec<_> = rows.kind.signatures(row).collect();
+                let key = (rows.kind.template_hex(row), rows.kind.level_initial(row), signatures, app);
+                *kind_numbers.entry(key).or_insert_with(|| {
+                    partial.kinds.push(rows.new_kind(row, app)?);
+                    Some(partial.kinds.len() - 1)
+                })
+            };
+            let number = match rows.kind.codes(row) {
+                Some((template, level)) => match last_of_template[template] {
+                    Some((alike, number)) if alike == (level, writer) => number,
+                    _ => last_of_template[template].insert(((level, writer), look_up())).1,
+                },
+                None => look_up(),
+            };
             if let Some(number) = number {
                 count_in_kind(&mut partial.kinds[number], &rows, row, writer);
             }
@@ -157,34 +168,4 @@ fn count_in_kind(kind: &mut Kind, rows: &Rows, row: usize, writer: usize) {
         }
     }
     cell::push(&mut kind.series_of(writer).cells, cell, BUCKET);
-}
-
-/// Whether all rows have the same value.
-fn is_constant(column: &StringArray) -> bool {
-    if column.null_count() > 0 || column.is_empty() {
-        return column.null_count() == column.len();
-    }
-    let offsets = column.value_offsets();
-    let length = offsets[1] - offsets[0];
-    let bytes = &column.value_data()[offsets[0] as usize..offsets[column.len()] as usize];
-    // Values of one length are all equal if the bytes equal themselves shifted by that length.
-    offsets.windows(2).all(|pair| pair[1] - pair[0] == length)
-        && bytes[length as usize..] == bytes[..bytes.len() - length as usize]
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_column_is_constant_only_if_every_row_is_the_same() {
-        let constant = |values: &[Option<&str>]| is_constant(&StringArray::from(values.to_vec()));
-        assert!(constant(&[Some("ab"), Some("ab"), Some("ab")]));
-        assert!(constant(&[None, None]));
-        assert!(constant(&[]));
-        assert!(!constant(&[Some("ab"), Some("ab"), Some("ac")]));
-        assert!(!constant(&[Some("a"), Some("aa"), Some("")]));
-        assert!(!constant(&[Some(""), None]));
-        assert!(is_constant(&StringArray::from(vec!["x", "ab", "ab"]).slice(1, 2)));
-    }
 }

@@ -2,10 +2,10 @@
 
 use anyhow::Context;
 use datafusion::arrow::array::{
-    Array, ArrayRef, AsArray, BooleanArray, Int64Array, ListArray, MapArray, RecordBatch, StringArray,
+    Array, ArrayRef, AsArray, BooleanArray, Int32Array, Int64Array, ListArray, MapArray, RecordBatch, StringArray,
 };
 use datafusion::arrow::compute::cast;
-use datafusion::arrow::datatypes::{DataType, Int64Type};
+use datafusion::arrow::datatypes::{DataType, Int32Type, Int64Type};
 use logweir_parsers::Level;
 
 use super::{KindKey, Sample};
@@ -17,8 +17,54 @@ fn column(batch: &RecordBatch, name: &str, kind: &DataType) -> anyhow::Result<Ar
     Ok(cast(batch.column_by_name(name).with_context(|| format!("the rollup lacks the column {name}"))?, kind)?)
 }
 
-pub(in crate::report) fn strings(batch: &RecordBatch, name: &str) -> anyhow::Result<StringArray> {
-    Ok(column(batch, name, &DataType::Utf8)?.as_string().clone())
+pub(in crate::report) fn strings(batch: &RecordBatch, name: &str) -> anyhow::Result<Strings> {
+    match batch.column_by_name(name).and_then(|column| column.as_dictionary_opt::<Int32Type>()) {
+        Some(column) => {
+            let values = cast(column.values(), &DataType::Utf8)?.as_string().clone();
+            Ok(Strings { values, keys: Some(column.keys().clone()) })
+        }
+        None => Ok(Strings { values: column(batch, name, &DataType::Utf8)?.as_string().clone(), keys: None }),
+    }
+}
+
+/// A column of text, which the parsers give as a dictionary and a query as it is.
+pub(in crate::report) struct Strings {
+    values: StringArray,
+    keys: Option<Int32Array>,
+}
+
+impl Strings {
+    /// Rows with the same code have the same value. Codes are below [`Strings::codes`], and null has none.
+    #[inline]
+    pub(super) fn code(&self, row: usize) -> Option<usize> {
+        match &self.keys {
+            Some(keys) => keys.is_valid(row).then(|| keys.value(row) as usize),
+            None => self.values.is_valid(row).then_some(row),
+        }
+    }
+
+    pub(super) fn codes(&self) -> usize {
+        self.values.len()
+    }
+
+    #[inline]
+    pub(super) fn optional(&self, row: usize) -> Option<&str> {
+        self.code(row).map(|code| self.values.value(code))
+    }
+
+    #[inline]
+    pub(in crate::report) fn value(&self, row: usize) -> &str {
+        self.optional(row).unwrap_or_default()
+    }
+
+    /// Whether it is plain, without looking at each row, that all have the same value.
+    pub(super) fn is_constant(&self) -> bool {
+        let rows: &dyn Array = match &self.keys {
+            Some(keys) => keys,
+            None => &self.values,
+        };
+        rows.null_count() == rows.len() || (rows.null_count() == 0 && self.codes() == 1)
+    }
 }
 
 pub(in crate::report) fn integers(batch: &RecordBatch, name: &str) -> anyhow::Result<Int64Array> {
@@ -29,14 +75,10 @@ pub(super) fn booleans(batch: &RecordBatch, name: &str) -> anyhow::Result<Boolea
     Ok(column(batch, name, &DataType::Boolean)?.as_boolean().clone())
 }
 
-pub(in crate::report) fn optional(column: &StringArray, row: usize) -> Option<&str> {
-    column.is_valid(row).then(|| column.value(row))
-}
-
 /// The columns that make a record's kind.
 pub(in crate::report) struct KindColumns {
-    template_id: StringArray,
-    level: StringArray,
+    template_id: Strings,
+    level: Strings,
     signature_lists: ListArray,
     signature_ids: StringArray,
 }
@@ -58,6 +100,17 @@ impl KindColumns {
         KindKey { template_id: self.template_id(row), level: self.level(row), signatures }
     }
 
+    /// The codes of a row's template and level, unless it has signatures. Rows with the same codes are of one kind.
+    #[inline]
+    pub(super) fn codes(&self, row: usize) -> Option<(usize, Option<usize>)> {
+        let template = self.template_id.code(row).filter(|_| self.signature_lists.value_length(row) == 0)?;
+        Some((template, self.level.code(row)))
+    }
+
+    pub(super) fn template_codes(&self) -> usize {
+        self.template_id.codes()
+    }
+
     pub(super) fn template_hex(&self, row: usize) -> &str {
         self.template_id.value(row)
     }
@@ -68,11 +121,11 @@ impl KindColumns {
 
     /// The first letter tells the levels apart, and is cheaper to hash and compare than the name.
     pub(super) fn level_initial(&self, row: usize) -> Option<u8> {
-        optional(&self.level, row)?.bytes().next()
+        self.level.optional(row)?.bytes().next()
     }
 
     pub(super) fn level(&self, row: usize) -> Option<Level> {
-        Level::from_name(optional(&self.level, row)?)
+        Level::from_name(self.level.optional(row)?)
     }
 
     pub(super) fn signatures(&self, row: usize) -> impl Iterator<Item = &str> {
@@ -83,7 +136,7 @@ impl KindColumns {
 
 /// `message` and `fields`.
 pub(in crate::report) struct Bodies {
-    message: StringArray,
+    message: Strings,
     maps: MapArray,
     keys: StringArray,
     values: StringArray,
@@ -118,7 +171,7 @@ pub(in crate::report) struct Texts {
     pub(in crate::report) ts: Int64Array,
     pub(in crate::report) seq: Int64Array,
     line: Int64Array,
-    raw: StringArray,
+    raw: Strings,
 }
 
 impl Texts {
@@ -168,4 +221,24 @@ fn pair(key: &str, value: &str) -> String {
 
 fn head(text: &str) -> &str {
     &text[..text.floor_char_boundary(SAMPLE_BYTES)]
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use datafusion::arrow::array::DictionaryArray;
+
+    use super::*;
+
+    #[test]
+    fn a_dictionary_reads_as_its_values_and_is_constant_only_if_they_are() {
+        let cases = [(vec![Some("a"), Some("a")], true), (vec![None, None], true), (vec![Some("a"), None], false)];
+        for (values, is_constant) in cases.into_iter().chain([(vec![Some("a"), Some("b"), Some("a")], false)]) {
+            let column: ArrayRef = Arc::new(values.iter().copied().collect::<DictionaryArray<Int32Type>>());
+            let read = strings(&RecordBatch::try_from_iter([("text", column)]).unwrap(), "text").unwrap();
+            assert_eq!((0..values.len()).map(|row| read.optional(row)).collect::<Vec<_>>(), values);
+            assert_eq!(read.is_constant(), is_constant, "{values:?}");
+        }
+    }
 }
