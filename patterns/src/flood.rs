@@ -44,7 +44,14 @@ pub fn find(buckets: impl IntoIterator<Item = (i64, u64)>) -> Vec<Flood> {
             _ => {}
         }
     }
+    let is_filled = |bucket: i64| !between(&buckets, bucket, bucket).is_empty();
     for flood in &mut floods {
+        // A flood that begins or ends within a bucket leaves it too few records to be loud, and nothing beyond it.
+        for (edge, step) in [(&mut flood.first_bucket, -1), (&mut flood.last_bucket, 1)] {
+            if is_filled(edge.saturating_add(step)) && !is_filled(edge.saturating_add(2 * step)) {
+                *edge = edge.saturating_add(step);
+            }
+        }
         flood.count = total(between(&buckets, flood.first_bucket, flood.last_bucket));
     }
     floods
@@ -146,5 +153,11 @@ mod tests {
     fn extreme_times_and_counts_are_no_trouble() {
         assert_eq!(find([(i64::MIN, u64::MAX), (i64::MIN, 1), (i64::MAX - 1, u64::MAX), (i64::MAX, 20)]), []);
         assert_eq!((bucket_of(-1), bucket_of(0), bucket_of(10_000_000_000)), (-1, 0, 1));
+    }
+
+    #[test]
+    fn the_part_filled_buckets_at_its_ends_belong_to_a_flood() {
+        let found = find((1..=24).map(|bucket| (bucket, 20)).chain([(0, 1), (25, 2)]));
+        assert_eq!(found, [Flood { first_bucket: 0, last_bucket: 25, count: 483 }]);
     }
 }

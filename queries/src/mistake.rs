@@ -136,6 +136,13 @@ impl Mistake {
             let name = rest.split('"').nth(1).unwrap_or("a column");
             self.message = format!("{name} must be in GROUP BY, or inside an aggregate such as min()");
             self.hint = None;
+        } else if message.contains("'json_") && message.contains("Map(") {
+            self.message = "fields is a map, not JSON".into();
+            self.hint =
+                Some("write fields['key']; a value that is JSON takes ->>, as in fields['pod']->>'name'".into());
+        } else if message.starts_with("Projections require unique expression names") {
+            self.message = "the same column is selected twice".into();
+            self.hint = Some("give one of them another name with AS".into());
         } else {
             self.message = shorten(message);
         }

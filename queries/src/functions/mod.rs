@@ -4,6 +4,7 @@ mod duration_seconds;
 mod in_cidr;
 mod rebuild_raw;
 mod text;
+mod to_char;
 
 use std::sync::Arc;
 
@@ -23,6 +24,7 @@ pub(crate) fn register(registry: &mut dyn FunctionRegistry) -> Result<()> {
         rebuild_raw(),
         duration_seconds::duration_seconds(),
         in_cidr::in_cidr(),
+        to_char::to_char(),
         text_function("level_number", DataType::Int64, |[levels]| {
             Ok(Arc::new(levels.iter().map(|name| Some(Level::from_name(name?)? as i64)).collect::<Int64Array>()))
         }),
