@@ -60,8 +60,11 @@ pub(crate) fn split_margin(line: &str) -> (&str, &str) {
     line.split_at(margin.len() + if rest.starts_with("* ") { 2 } else { 0 })
 }
 
-/// Splits `grep`'s `file:`, `file:12:` or `12:` from `line`: the file's name, if any, and the rest.
+/// Splits `grep`'s `file:`, `file:12:` or `12:`, or the number of `cat -n`, from `line`: the file's name, if any, and the rest.
 pub(crate) fn split_grep_prefix(line: &str) -> Option<(Option<&str>, &str)> {
+    if let Some((_, rest)) = line.split_once('\t').filter(|(number, _)| is_number(number)) {
+        return Some((None, rest));
+    }
     let (name, rest) = split_while(line, |byte| byte > b' ' && !b":\"{=".contains(&byte));
     let rest = rest.strip_prefix(':').filter(|rest| !name.is_empty() && !rest.starts_with("//"))?;
     if is_number(name) {

@@ -125,6 +125,59 @@ fn other_loggers() {
 }
 
 #[test]
+fn levels_after_a_logger_or_a_thread() {
+    assert_eq!(
+        only("2024-02-01 09:30:00,1 - app.w - INFO - no error"),
+        "2024-02-01T09:30:00.1Z info dated app.w | no error | "
+    );
+    assert_eq!(
+        only("2024-02-01 09:30:00.1 [main] ERROR a.Db - gone"),
+        "2024-02-01T09:30:00.1Z error dated | a.Db - gone | "
+    );
+    assert_eq!(only("2024-02-01 09:30:00 saw an ERROR today"), "2024-02-01T09:30:00Z - dated | saw an ERROR today | ");
+}
+
+#[test]
+fn a_java_or_python_trace_is_one_record_that_names_its_cause() {
+    let java = "java.lang.IllegalStateException: no\n\tat a.B.c(B.java:1)\nCaused by: java.net.UnknownHostException: db\n\t... 3 more";
+    let python = "Traceback (most recent call last):\n  File \"w.py\", line 3\nKeyError: 'id'";
+    for (log, level, error) in [
+        (
+            format!("2024-02-01T09:30:00.1Z ERROR 1 --- [ exec-1] c.a.Orders   : Failed\n\n{java}"),
+            Level::Error,
+            "java.net.UnknownHostException: db",
+        ),
+        (format!("Exception in thread \"main\" {java}"), Level::Fatal, "java.net.UnknownHostException: db"),
+        (format!("2024-02-01 09:30:00,1 - app - WARNING - Failed\n{python}"), Level::Warn, "KeyError: 'id'"),
+        (python.to_owned(), Level::Error, "KeyError: 'id'"),
+    ] {
+        let [row] = &rows(&log)[..] else { panic!("not one record: {log}") };
+        assert_eq!((row.level, &row.fields[..]), (Some(level), &[("error".into(), error.into())][..]), "{log}");
+    }
+}
+
+#[test]
+fn a_kernel_panic_is_fatal() {
+    for header in ["[  9.000001] ", "Feb  1 09:30:00 w1 kernel: "] {
+        assert_eq!(rows(&format!("{header}Kernel panic - not syncing: Fatal exception"))[0].level, Some(Level::Fatal));
+    }
+}
+
+#[test]
+fn access_log() {
+    assert_eq!(
+        only(r#"10.0.0.9 - - [01/Feb/2024:10:30:00 +0100] "GET /api HTTP/1.1" 502 157 "-""#),
+        r#"2024-02-01T09:30:00Z error access | GET /api HTTP/1.1 | client=10.0.0.9, status=502, rest=157 "-", reason=Bad Gateway"#
+    );
+}
+
+#[test]
+fn lines_that_cat_numbered() {
+    let log = "     9\tFeb  1 09:30:00 w1 a[1]: b\n    10\tE0201 09:30:01.000000 1 a.go:1] c\n    11\tFeb  1 09:30:02 w1 a[1]: d";
+    assert_eq!(messages(log), ["b", "c", "d"]);
+}
+
+#[test]
 fn starlingx_and_zone_names_in_syslog_headers() {
     let row = &rows("2024-02-01T09:30:00.123 controller-0 kubelet[7]: info E0201 09:30:00.122000 7 a.go:1] failed")[0];
     assert_eq!(row.summary(), "2024-02-01T09:30:00.122Z error klog a.go:1 | failed | ");
@@ -300,6 +353,17 @@ fn nuls_divide_a_line_that_a_crash_cut_from_the_next() {
         found.iter().map(|row| (row.line, &*row.message)).collect::<Vec<_>>(),
         [(Some(1), "cut o"), (Some(1), "next")]
     );
+}
+
+#[test]
+fn the_second_half_of_a_divided_line_continues_nothing() {
+    for [first, second] in [
+        ["2024-02-01T09:30:00Z panic: a", "2024-02-01T09:30:01Z b"],
+        ["2024-02-01T09:30:00Z stdout P a", "2024-02-01T09:30:01Z stdout F b"],
+    ] {
+        let raws: Vec<_> = rows(&format!("{first}\0\0{second}")).into_iter().map(|row| row.raw).collect();
+        assert_eq!(raws, [&format!("{first}\0\0"), second]);
+    }
 }
 
 #[test]

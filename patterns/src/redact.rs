@@ -29,6 +29,10 @@ static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         r#"(?i)(?-u:\b)(?:secret|auth|pwd|pass|key)[\\"']*[:=] ?[\\"']*([a-z0-9+_]{16,}[a-z0-9+/_=-]*)"#.to_owned(),
         format!(r#"(?i)authorization{assigned}[\\"']*(?:(?:bearer|basic|token|negotiate) +)?([^\s"'\\,\]]{{6,}})"#),
         r"(?i)(?-u:\b)bearer +([a-z0-9._~+/-]{16,}=*)".to_owned(),
+        // ODBC and JDBC connection strings, curl's user, and XML.
+        r#"(?i);\s?pwd=([^\s;"'\\]+)"#.to_owned(),
+        r#"(?:^|\s)(?:-u|--user|--proxy-user)[ =]+["']?[^\s:"']+:([^\s"'0-9][^\s"']*)"#.to_owned(),
+        format!(r"(?i)<[a-z0-9:_.-]*{KEY}>([^<]+)</"),
         r#"(?i)cookie: *([^\s=]+=[^"'\\\n]+)"#.to_owned(),
         // Credentials in a URL, in a Go database address, and in a signed URL.
         r#"://([^\s/"'?]+)@"#.to_owned(),
@@ -118,6 +122,9 @@ mod tests {
         for line in [
             "login user=ann password=«hunter2» ok",
             "password: «hunter»",
+            "Server=h;Uid=a;Pwd=«hunter2»;Timeout=3",
+            "curl -u admin:«s3cret» https://example.com",
+            "<user>ann</user><password>«two words»</password>",
             r#"DB_PASSWORD="«two \"odd\" words»" retries=3"#,
             r#"{"client_secret":"«abc»","user":"ann","apiKey": "«k-1»"}"#,
             r#"err="bad body {\"token\":\"«abc.def»\"}""#,

@@ -169,7 +169,9 @@ impl Assembler {
         // The further lines of a journal entry have no header, so they are told by following it directly.
         let follows_entry = line.envelope.is_none() && self.open.last().is_some_and(|open| open.takes_headless(line));
         let own = self.open.iter().rposition(|open| open.writer == line.writer);
-        if let Some(at) = if follows_entry { Some(self.open.len() - 1) } else { own } {
+        let before = if follows_entry { Some(self.open.len() - 1) } else { own };
+        // A line is divided only to begin a record, since joining its halves would put a newline between them.
+        if let Some(at) = before.filter(|_| !place.glued) {
             let verdict = self.open[at].judge(line, self.defaults.max_record_bytes);
             if verdict != Verdict::Begins {
                 self.open[at].extend(line, verdict, &out.lines, self.tick);

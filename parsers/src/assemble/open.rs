@@ -1,7 +1,7 @@
 //! A record that may still get continuation lines, and the rules for which lines those are.
 
 use super::records::{Draft, Head, Text};
-use crate::body::{closes_block, opens_block};
+use crate::body::{begins_traceback, closes_block, exception, opens_block};
 use crate::envelope::WriterId;
 use crate::line::{Kind, Line};
 use crate::paste::Aside;
@@ -28,6 +28,8 @@ pub(super) struct Open {
     is_klog: bool,
     /// The last line was within one of klog's `key=<` blocks, or opened one.
     in_block: bool,
+    /// The last line was indented, as the frames of a trace are.
+    in_indentation: bool,
     /// Of the first line's `raw` and margin.
     first_length: usize,
     margin_length: usize,
@@ -53,6 +55,7 @@ impl Open {
             is_unknown: body.is_none() && line.envelope.is_none(),
             is_klog,
             in_block: is_klog && opens_block(line.text),
+            in_indentation: false,
             first_length: line.raw.len(),
             margin_length: line.margin.len(),
             header_width: line.envelope.map_or(0, |envelope| envelope.facts.header_width),
@@ -80,6 +83,7 @@ impl Open {
     pub(super) fn judge(&self, line: &Line<'_>, max_bytes: usize) -> Verdict {
         let is_headless = line.writer != self.writer;
         let continues = match &line.kind {
+            Kind::Body(_) if self.takes_prose && begins_traceback(line.text) => true,
             Kind::Body(_) if line.margin.len() <= self.margin_length => return Verdict::Begins,
             Kind::Body(_) if is_headless => true,
             // Indented further than the record, a known line is quoted by it, unless it has a time and spaces before
@@ -98,8 +102,9 @@ impl Open {
             }
             Kind::Prose => {
                 let text = if line.envelope.is_some() { line.text } else { self.unmargined(line.text) };
+                let ends_trace = || self.in_indentation && exception(text).is_some();
                 let is_repeat = line.envelope.is_some_and(|envelope| envelope.facts.repeats.is_some());
-                !is_repeat && (self.takes_prose || is_indented(text) || text.starts_with(['}', ']']))
+                !is_repeat && (self.takes_prose || is_indented(text) || text.starts_with(['}', ']']) || ends_trace())
             }
             Kind::TooDeep | Kind::Piece => false,
         };
@@ -133,6 +138,9 @@ impl Open {
         }
         if verdict == Verdict::Continues && self.is_klog {
             self.in_block = (self.in_block && !closes_block(text)) || opens_block(text);
+        }
+        if verdict == Verdict::Continues {
+            self.in_indentation = is_indented(text);
         }
         self.grew = tick;
         let joined = self.draft.text.joined(lines);

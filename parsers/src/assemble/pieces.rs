@@ -35,7 +35,8 @@ impl Pieces {
     pub(super) fn takes(&self, line: &Line<'_>, max_bytes: usize) -> bool {
         let facts = &self.envelope.facts;
         let same_time = || self.own_layer(line).is_some_and(|layer| layer.stamp == facts.stamp);
-        (facts.piece == Piece::Continued || same_time()) && self.raw.len() + line.raw.len() < max_bytes
+        let goes_on = facts.piece == Piece::Continued || same_time();
+        goes_on && !line.glued && self.raw.len() + line.raw.len() < max_bytes
     }
 
     /// Adds `line`, and tells whether more is to come.

@@ -14,13 +14,29 @@ pub(super) fn read<'a>(line: &'a str, _: &mut Context<'a>) -> Option<Body<'a>> {
         return None;
     }
     let text = skip_separator(rest);
-    // Only the word right after the time can be a level, and only where it is marked as one.
-    let (word, after_word) = split_word(text);
-    let name = word.trim_matches(['[', ']', ':']);
-    let is_marked = name.len() < word.len() || name.bytes().all(|byte| byte.is_ascii_uppercase());
-    let level = Level::from_name(name).filter(|_| is_marked);
-    let message = if level.is_some() { skip_separator(after_word) } else { text };
-    Some(Body { stamp: Some(stamp), level, ..Body::new("dated", message) })
+    let body = Body { stamp: Some(stamp), ..Body::new("dated", text) };
+    Some(with_level(body).unwrap_or(body))
+}
+
+/// A level counts only where it is marked as one and stands in the header: first, or after a thread in brackets or a
+/// logger between dashes.
+fn with_level(body: Body<'_>) -> Option<Body<'_>> {
+    const MOST_CELLS: usize = 4;
+    let (mut text, mut logger) = (body.message, None);
+    for _ in 0..MOST_CELLS {
+        let (word, rest) = split_word(text);
+        let name = word.trim_matches(['[', ']', ':']);
+        let is_marked = name.len() < word.len() || name.bytes().all(|byte| byte.is_ascii_uppercase());
+        text = skip_separator(rest);
+        if let Some(level) = Level::from_name(name).filter(|_| is_marked) {
+            return Some(Body { takes_prose: true, level: Some(level), logger, message: text, ..body });
+        } else if text.len() < skip_blanks(rest).len() {
+            logger = Some(name);
+        } else if !(word.starts_with('[') && word.ends_with(']')) {
+            break;
+        }
+    }
+    None
 }
 
 fn skip_separator(text: &str) -> &str {

@@ -8,6 +8,7 @@ use nom::combinator::{opt, recognize};
 use nom::sequence::{delimited, preceded, terminated};
 
 use super::Body;
+use super::crash::is_kernel_panic;
 use crate::Level;
 use crate::envelope::priority;
 use crate::scan::{self, Parsed, after_space};
@@ -16,7 +17,8 @@ use crate::time::{self, Local, Stamp, month};
 
 pub(super) fn read<'a>(line: &'a str, cx: &mut Context<'a>) -> Option<Body<'a>> {
     let (level, rest) = scan::read(terminated(opt(alt((priority, decoded_priority))), tag("[")), line)?;
-    let body = Body { level: level.flatten(), ..Body::new("kernel", "") };
+    let is_panic = rest.split_once("] ").is_some_and(|(_, text)| is_kernel_panic(text));
+    let body = Body { level: if is_panic { Some(Level::Fatal) } else { level.flatten() }, ..Body::new("kernel", "") };
     if let Some((uptime, rest)) = scan::read(delimited(space0, recognize((digit1, tag("."), digit1)), tag("]")), rest) {
         cx.fields.clear();
         cx.push_field("uptime", uptime);

@@ -1,11 +1,12 @@
 //! What a program wrote, once the envelopes are off. To add a format, write its file and list it in [`READERS`].
 
+mod access;
 mod audit;
 mod calico;
 mod coredns;
+mod crash;
 mod dated;
 mod etcd;
-mod go_error;
 mod golog;
 mod goproxy;
 mod header;
@@ -16,8 +17,11 @@ mod logfmt;
 mod logrus_tty;
 mod more;
 mod nginx;
+mod spring;
+mod status;
 mod zap_console;
 
+pub(crate) use crash::{begins_traceback, exception};
 pub(crate) use golog::find_glued_header;
 pub(crate) use klog::{closes_block, is_header as is_klog_header, opens_block};
 
@@ -32,6 +36,7 @@ type Reader = for<'a> fn(&'a str, &mut Context<'a>) -> Option<Body<'a>>;
 const READERS: &[Reader] = &[
     klog::read,
     json::read,
+    spring::read,
     zap_console::read,
     logfmt::read,
     goproxy::read,
@@ -42,7 +47,8 @@ const READERS: &[Reader] = &[
     coredns::read,
     kernel::read,
     logrus_tty::read,
-    go_error::read,
+    crash::read,
+    access::read,
     dated::read,
 ];
 

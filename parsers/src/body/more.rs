@@ -1,6 +1,6 @@
-//! The lines of a record after its header's: more of the message, then perhaps a Go stack trace.
+//! The lines of a record after its header's: more of the message, then perhaps a stack trace.
 
-use super::Body;
+use super::{Body, exception};
 use crate::Field;
 use crate::scan::{is_blank, is_caller, skip_blanks, split_word};
 use crate::scratch::Context;
@@ -11,6 +11,12 @@ pub(super) fn append<'a>(mut body: Body<'a>, further: &'a str, cx: &mut Context<
     let prose = prose.trim_end_matches('\n');
     if !prose.is_empty() {
         body.message = cx.concat(&[body.message, prose]);
+    }
+    // Of a Java or Python trace, the last exception is the cause, or what came of it. Go's loggers name their own.
+    if body.format != "klog"
+        && let Some(value) = prose.rsplit('\n').find_map(exception)
+    {
+        body.fields = cx.merge_fields(body.fields, &[Field { key: "error", value }]);
     }
     if !trace.is_empty() {
         // A body that has a `stacktrace` of its own keeps it, and this one stays text.
