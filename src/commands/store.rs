@@ -157,6 +157,8 @@ async fn info(store: &Store, format: Format, catalogue: &str) -> anyhow::Result<
 
 async fn verify(store: &Store, drop_damaged: bool) -> anyhow::Result<Said> {
     let found = store.verify().await?;
+    warn_of_strays(&found.unknown, "not in the log", "The next writer to find no other at work sets them aside");
+    warn_of_strays(&found.set_aside, "set aside", "They are Parquet, and are deleted 7 days after they were set aside");
     let mut lines: Vec<_> =
         found.damaged_log.iter().map(|damage| format!("{damage}; the store opens without it")).collect();
     for (file, damage) in &found.damaged {
@@ -175,6 +177,16 @@ async fn verify(store: &Store, drop_damaged: bool) -> anyhow::Result<Said> {
         }
     }
     Ok((lines, outcome))
+}
+
+fn warn_of_strays(names: &[String], state: &str, fate: &str) {
+    names.iter().for_each(|name| messages::warning(format_args!("{name} is {state}")));
+    if !names.is_empty() {
+        messages::warning(format_args!(
+            "queries leave out {} {state}: either a writer is running or was killed, or a commit is missing from _log. {fate}",
+            counted(names.len() as u64, "data file")
+        ));
+    }
 }
 
 async fn prune(store: &Store, retention: &Retention, dry_run: bool) -> anyhow::Result<Said> {

@@ -29,7 +29,8 @@ fn assert_has_once(store: &str, count: u64) {
 fn data_files(store: &str) -> Vec<PathBuf> {
     let entries = |folder: &Path| std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     let days = entries(store.as_ref()).filter(|day| !day.ends_with("_log"));
-    let mut files: Vec<_> = days.flat_map(|day| entries(&day)).collect();
+    let mut files: Vec<_> =
+        days.flat_map(|day| entries(&day)).filter(|file| file.extension() != Some("aside".as_ref())).collect();
     files.sort();
     files
 }

@@ -5,6 +5,7 @@ use jiff::civil::Date;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::SECOND;
 use super::place::{Created, Place, STAGING_PREFIX};
 
 /// The newest format that this version reads, and the one that it writes.
@@ -17,6 +18,7 @@ pub(super) const DAY_PREFIX: &str = "day=";
 pub(super) const MERGED: &str = ".parquet";
 pub(super) const UNMERGED: &str = ".unmerged";
 const RETIRED: &str = ".retired";
+const ASIDE: &str = ".aside";
 
 /// A numbered file in the log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,6 +83,17 @@ pub(super) fn retired_path(path: &str) -> Option<String> {
 /// The name by which the log knows a file: the reverse of [`retired_path`].
 pub(super) fn listed_path(path: &str) -> String {
     path.strip_suffix(RETIRED).map_or_else(|| path.to_owned(), |stem| format!("{stem}{MERGED}"))
+}
+
+/// The name under which a file that the log does not know is kept. It holds the time, since the log may be lost again.
+pub(super) fn aside_path(path: &str, time: i64) -> String {
+    format!("{path}.{}{ASIDE}", time / SECOND)
+}
+
+/// When a file was set aside, if `path` has the form that [`aside_path`] gives.
+pub(super) fn set_aside_at(path: &str) -> Option<i64> {
+    let (original, seconds) = path.strip_suffix(ASIDE)?.rsplit_once('.')?;
+    seconds.parse::<i64>().ok()?.checked_mul(SECOND).filter(|_| is_data_path(&listed_path(original)))
 }
 
 #[derive(Serialize, Deserialize)]

@@ -56,6 +56,11 @@ impl Snapshot {
         self.state.sources.values().filter(move |source| !source.ends_before(first_ts)).map(|source| &source.summary)
     }
 
+    /// Whether `tail` has written to the store. What it received is not among the [`Snapshot::sources`].
+    pub fn has_appends(&self) -> bool {
+        !self.state.writers.is_empty()
+    }
+
     /// The last [`Append::state`](super::Append::state) that `writer` set.
     pub fn writer_state(&self, writer: &str) -> Option<&Value> {
         self.state.writers.get(writer)?.state.as_ref()

@@ -1,4 +1,4 @@
-//! Deletes the files that are no longer, or never became, part of the store.
+//! Deletes the files that are no longer part of the store, and sets aside those that the log does not know.
 
 use std::sync::atomic::Ordering;
 
@@ -15,6 +15,9 @@ pub(super) const QUERY_GRACE: i64 = HOUR;
 /// How long a file that no commit lists is taken for the work of a writer that is still running.
 pub(super) const WRITER_GRACE: i64 = DAY;
 
+/// How long a file that no commit lists is kept. If a commit has been lost, it may be the only copy of its records.
+const ASIDE_GRACE: i64 = 7 * DAY;
+
 impl Store {
     /// Lists the store, and clears away what writers that failed have left, and replaced files that no query needs.
     pub(super) async fn sweep(&self) -> Result<()> {
@@ -28,6 +31,8 @@ impl Store {
         let retired = &snapshot.state.retired;
         let unhidden = listed.iter().map(|file| file.path.clone()).filter(|path| retired.contains_key(path)).collect();
         self.place().delete_all(others.into_iter().filter(|path| is_staged(path)).collect()).await?;
+        let is_expired = |path: &String| layout::set_aside_at(path).is_some_and(|time| time < now() - ASIDE_GRACE);
+        self.place().delete_all(listed.into_iter().map(|file| file.path).filter(is_expired).collect()).await?;
         self.abandon(orphans).await?;
         self.clear_retired().await?;
         self.hide(unhidden).await?;
@@ -51,7 +56,7 @@ impl Store {
         let commit = Commit { abandon: orphans.iter().map(|path| (path.clone(), now())).collect(), ..Commit::new() };
         let holds = |snapshot: &Snapshot| orphans.iter().all(|path| is_orphan(snapshot, path));
         if self.shared.journal.commit(commit, holds).await? {
-            self.place().delete_all(orphans).await?;
+            self.rename_all(orphans.into_iter().map(|path| (layout::aside_path(&path, now()), path)).collect()).await?;
         }
         Ok(())
     }
@@ -89,14 +94,18 @@ impl Store {
 
     /// Takes replaced files out of the sight of plain Parquet readers, who would count their records twice.
     async fn hide(&self, paths: Vec<String>) -> Result<()> {
-        let renames = paths.into_iter().filter_map(|path| Some((layout::retired_path(&path)?, path)));
+        self.rename_all(paths.into_iter().filter_map(|path| Some((layout::retired_path(&path)?, path))).collect()).await
+    }
+
+    /// Each pair is a new name and an old one.
+    async fn rename_all(&self, renames: Vec<(String, String)>) -> Result<()> {
         let rename = |(to, from): (String, String)| async move { self.place().rename(&from, &to).await };
         stream::iter(renames).map(Ok).try_for_each_concurrent(REQUESTS, rename).await
     }
 }
 
 /// Whether `path` is a data file by its name, and the log has no use for it.
-fn is_orphan(snapshot: &Snapshot, path: &str) -> bool {
+pub(super) fn is_orphan(snapshot: &Snapshot, path: &str) -> bool {
     let path = layout::listed_path(path);
     let state = &snapshot.state;
     layout::is_data_path(&path) && !state.files.contains_key(&path) && !state.retired.contains_key(&path)

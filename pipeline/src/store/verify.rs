@@ -5,8 +5,9 @@ use futures::{StreamExt, TryStreamExt, stream};
 
 use super::commit::Commit;
 use super::rows::Fetched;
+use super::sweep::is_orphan;
 use super::write::Write;
-use super::{Damage, DataFile, Store, journal, now};
+use super::{Damage, DataFile, Store, journal, layout, now};
 
 /// Files read at once. Each is held whole in memory.
 const READS: usize = 4;
@@ -20,6 +21,10 @@ pub struct Verification {
     pub damaged: Vec<(DataFile, Damage)>,
     /// Files of the log that are damaged, and that the store opens without.
     pub damaged_log: Vec<Damage>,
+    /// The names of data files that the log does not know: a writer is running or was killed, or a commit is missing.
+    pub unknown: Vec<String>,
+    /// The names of such files that have been set aside, and will be deleted seven days after that.
+    pub set_aside: Vec<String>,
 }
 
 /// The size of a set of data files.
@@ -52,7 +57,18 @@ impl std::ops::AddAssign for Amount {
 impl Store {
     /// Reads every file, and compares each data file with the size and checksum that the log has for it.
     pub async fn verify(&self) -> Result<Verification> {
-        let mut verification = self.verify_files(self.snapshot().await?.files().cloned().collect()).await?;
+        // In this order: a file that is committed in between is not taken for unknown.
+        let mut paths: Vec<_> = self.place().list("").await?.into_iter().map(|file| file.path).collect();
+        let snapshot = self.snapshot().await?;
+        let mut verification = self.verify_files(snapshot.files().cloned().collect()).await?;
+        paths.sort();
+        for path in paths {
+            if is_orphan(&snapshot, &path) {
+                verification.unknown.push(self.place().name_of(&path));
+            } else if layout::set_aside_at(&path).is_some() {
+                verification.set_aside.push(self.place().name_of(&path));
+            }
+        }
         for (entry, _) in journal::list(self.place()).await? {
             let path = entry.path();
             let Some(json) = self.place().read(&path).await? else { continue };

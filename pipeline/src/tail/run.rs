@@ -150,7 +150,7 @@ impl Stages {
         let mut spool = Spool::new(folder.as_deref(), committed.clone(), monitor.clone())?;
         let (spool, backlog) = spawn_blocking(move || spool.recover(&backlog).map(|()| (spool, backlog))).await??;
 
-        let alerts = Alerts::start(&options.alerts, &options.read.catalogue, folder, monitor, unwanted.clone())?;
+        let alerts = Alerts::start(options, folder, monitor, unwanted.clone())?;
         let threads = rayon::ThreadPoolBuilder::new().num_threads(options.read.threads).build();
         let maker = Maker {
             read: options.read.clone(),

@@ -54,6 +54,13 @@ pub(crate) async fn run(mut args: Args) -> anyhow::Result<Outcome> {
     if is_listing {
         let mut out = terminal::output(args.output.file())?;
         Table { out: &mut out, width: style.width, colour: style.colour }.write(&session.sources().await?)?;
+        for store in &inputs.stores {
+            if store.snapshot().await?.has_appends() {
+                let name = store.to_string();
+                let name = logweir_patterns::printable(&name);
+                writeln!(out, "Records received by tail are not listed here; see `logweir first {name} --by source`")?;
+            }
+        }
         out.flush()?;
     } else {
         for statement in logweir_queries::parse_script("SELECT * FROM sources")? {

@@ -142,9 +142,9 @@ impl Bench {
         sorted(contents.flat_map(|content| render(content, &["message"])))
     }
 
-    /// The files in the store's folder, but for the log.
+    /// The files in the store's folder, but for the log and those that are set aside.
     fn files(&self) -> Vec<String> {
-        sorted(files_in(&self.path("store")).filter(|path| !path.starts_with("_log/")))
+        sorted(files_in(&self.path("store")).filter(|path| !path.starts_with("_log/") && !path.ends_with(".aside")))
     }
 
     async fn assert_has_only_listed_files(&self) {

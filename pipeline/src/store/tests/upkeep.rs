@@ -4,7 +4,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use super::*;
 use crate::store::commit::Commit;
-use crate::store::{Amount, DAY, HOUR, Merge, Retention, now};
+use crate::store::{Amount, DAY, HOUR, Merge, Retention, layout, now};
 
 const EVERY_COLUMN: [&str; 9] =
     ["source_id", "line", "ts", "level", "message", "fields", "template_id", "signatures", "raw"];
@@ -62,7 +62,7 @@ async fn a_reader_in_the_merging_process_keeps_its_files_too() {
 }
 
 #[tokio::test]
-async fn a_sweep_deletes_only_what_logweir_wrote_and_nobody_is_writing() {
+async fn a_sweep_takes_only_what_logweir_wrote_and_nobody_is_writing() {
     let bench = Bench::new();
     bench.ingest(&[("a.log", &records(0..10))]).await;
     let listed = bench.files();
@@ -81,7 +81,48 @@ async fn a_sweep_deletes_only_what_logweir_wrote_and_nobody_is_writing() {
     drop(other_process);
     bench.open().await.sweep().await.unwrap();
     assert_eq!(bench.files(), kept);
+    assert_eq!(bench.open().await.verify().await.unwrap().set_aside.len(), 2);
+}
+
+#[tokio::test]
+async fn the_files_of_a_lost_commit_are_named_and_then_set_aside_for_a_week() {
+    let bench = Bench::new();
+    bench.ingest(&[("a.log", &records(0..10))]).await;
+    let (first, version) = (bench.files(), bench.open().await.snapshot().await.unwrap().version());
+    bench.ingest(&[("b.log", &records(86_400..86_401))]).await;
+    let lost = bench.files().into_iter().find(|path| !first.contains(path)).unwrap();
+    let content = fs::read(bench.path("store").join(&lost)).unwrap();
+    fs::remove_file(bench.path("store").join(layout::LogEntry::Commit(version + 1).path())).unwrap();
+    let found = bench.open().await.verify().await.unwrap();
+    assert!(matches!(&found.unknown[..], [name] if name.ends_with(&lost)) && found.set_aside.is_empty(), "{found:?}");
+
+    bench.open().await.merge(Merge::All).await.unwrap();
+    assert_eq!(bench.globbed_messages(), messages(0..10));
+    let found = bench.open().await.verify().await.unwrap();
+    assert_eq!((found.unknown.len(), found.set_aside.len()), (0, 1));
+    let mut aside = PathBuf::from(&found.set_aside[0]);
+    assert_eq!(fs::read(&aside).unwrap(), content);
+
+    let theirs = bench.path("store/notes.1.aside");
+    fs::write(&theirs, "").unwrap();
+    for (age, is_kept) in [(7 * DAY - HOUR, true), (7 * DAY + HOUR, false)] {
+        let older = bench.path("store").join(layout::aside_path(&lost, now() - age));
+        fs::rename(&aside, &older).unwrap();
+        aside = older;
+        bench.open().await.sweep().await.unwrap();
+        assert_eq!((aside.exists(), theirs.exists()), (is_kept, true));
+    }
     assert!(!bench.path("store/day=2026-03-15").exists());
+}
+
+#[tokio::test]
+async fn a_snapshot_tells_whether_its_sources_leave_appends_out() {
+    let bench = Bench::new();
+    bench.ingest(&[("a.log", &records(0..10))]).await;
+    let store = bench.open().await;
+    assert!(!store.snapshot().await.unwrap().has_appends());
+    store.append(&bench.append_of("tail", 10..20)).await.unwrap();
+    assert!(store.snapshot().await.unwrap().has_appends());
 }
 
 #[tokio::test]

@@ -74,6 +74,20 @@ pub(super) struct Group {
 pub(super) struct Subject<'a> {
     pub(super) id: &'a str,
     pub(super) signature: Option<&'a Signature>,
+    pub(super) store: Option<&'a str>,
+}
+
+impl Subject<'_> {
+    /// The check for an alert that has none from a signature.
+    fn where_to_look(&self) -> String {
+        let Some(store) = self.store else {
+            return "Read the records around it in the log itself: without --store, none are kept".to_owned();
+        };
+        let is_one_word = store.chars().all(|c| c.is_alphanumeric() || "/._-:=+@".contains(c));
+        let store = if is_one_word { store.to_owned() } else { format!("'{}'", store.replace('\'', r"'\''")) };
+        let flag = if self.signature.is_some() { "signature" } else { "template" };
+        format!("Read the records around it: logweir show {store} --{flag} {} --context 5", self.id)
+    }
 }
 
 impl Group {
@@ -172,10 +186,6 @@ impl Group {
         let rate = tally.count.saturating_sub(1) as f64 * 3600.0 * SECOND as f64 / span as f64;
         let signature = subject.signature;
         let stated = |text: &String| (!text.is_empty()).then(|| text.clone());
-        let look = || {
-            let flag = if signature.is_some() { "signature" } else { "template" };
-            format!("Read the records around it: logweir show STORE --{flag} {} --context 5", subject.id)
-        };
         Some(Alert {
             alert_id: open.id.clone(),
             status,
@@ -185,7 +195,7 @@ impl Group {
             signature: signature.map(|signature| signature.id.clone()),
             title: signature.map_or(&open.sample.template, |signature| &signature.title).clone(),
             cause: signature.and_then(|signature| stated(&signature.cause)),
-            check: signature.and_then(|signature| stated(&signature.check)).unwrap_or_else(look),
+            check: signature.and_then(|signature| stated(&signature.check)).unwrap_or_else(|| subject.where_to_look()),
             symptom_of: None,
             count: tally.count,
             rate_per_hour: (span >= SECOND).then(|| rate.round()),

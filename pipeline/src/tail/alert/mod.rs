@@ -16,7 +16,6 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use logweir_parsers::Level;
-use logweir_patterns::Catalogue;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Mutex, mpsc, watch};
 use tokio::task::JoinSet;
@@ -26,7 +25,7 @@ use self::deliver::Target;
 pub use self::message::{Alert, AlertKind, AlertStatus, Evidence};
 pub(super) use self::observe::Observation;
 use self::tracker::{Rules, Tracker};
-use super::AlertOptions;
+use super::Options;
 use super::monitor::Monitor;
 use super::spool::Folder;
 
@@ -73,19 +72,22 @@ pub(super) struct Running {
 impl Alerts {
     /// `unwanted` is cancelled if the console takes no more alerts.
     pub(super) fn start(
-        options: &AlertOptions,
-        catalogue: &Arc<Catalogue>,
+        options: &Options,
         folder: Option<Arc<Folder>>,
         monitor: &Arc<Monitor>,
         unwanted: CancellationToken,
     ) -> Result<Running> {
-        let targets = Target::all(options)?;
+        let targets = Target::all(&options.alerts)?;
         let mut state = folder.as_deref().map(|folder| load(folder, monitor)).unwrap_or_default();
         state.outboxes.retain(|key, _| targets.iter().any(|target| target.key == *key));
         let (console, printed) = mpsc::channel(OUTBOX);
         let alerts = Arc::new(Alerts {
             state: Mutex::new(state),
-            rules: Rules { catalogue: catalogue.clone(), resolve_after: options.resolve_after },
+            rules: Rules {
+                catalogue: options.read.catalogue.clone(),
+                resolve_after: options.alerts.resolve_after,
+                store: options.store.as_ref().map(|store| store.display().to_string()),
+            },
             folder,
             targets,
             news: watch::Sender::new(()),

@@ -46,7 +46,7 @@ impl Watch {
     fn new() -> Watch {
         let mut catalogue = Catalogue::empty();
         catalogue.add_toml("test.toml", SIGNATURES).unwrap();
-        let rules = Rules { catalogue: Arc::new(catalogue), resolve_after: Duration::from_secs(180) };
+        let rules = Rules { catalogue: Arc::new(catalogue), resolve_after: Duration::from_secs(180), store: None };
         Watch { tracker: Tracker::default(), rules, told: Vec::new() }
     }
 
@@ -217,4 +217,23 @@ fn no_receiver_gets_a_secret_or_live_markup() {
         (&manager["startsAt"], &manager["endsAt"]),
         (&"2026-03-14T09:19:55Z".into(), &"2026-03-14T09:23:55Z".into())
     );
+}
+
+#[test]
+fn an_alert_names_the_store_if_there_is_one_and_the_line_of_standard_input() {
+    let cases = [
+        (Some("s3://a/b"), "show s3://a/b --template"),
+        (Some("my logs"), "show 'my logs' --"),
+        (None, "without --store"),
+    ];
+    for (store, wanted) in cases {
+        let mut watch = Watch::new();
+        watch.rules.store = store.map(str::to_owned);
+        watch.send((Level::Fatal, "the widget broke"), [0]);
+        let mut alert = watch.told.remove(0);
+        assert!(alert.check.contains(wanted), "{}", alert.check);
+        let evidence = &mut alert.evidence;
+        (evidence.component, evidence.source, evidence.line) = ("stdin".to_owned(), "-".to_owned(), Some(1));
+        assert!(alert.to_string().contains("stdin, line 1"), "{alert}");
+    }
 }

@@ -23,11 +23,13 @@ pub(super) struct Tracker {
 pub(super) struct Rules {
     pub(super) catalogue: std::sync::Arc<Catalogue>,
     pub(super) resolve_after: Duration,
+    /// Where the records are kept, as the user named it.
+    pub(super) store: Option<String>,
 }
 
 impl Rules {
     fn subject<'a>(&'a self, id: &'a str) -> Subject<'a> {
-        Subject { id, signature: self.catalogue.get(id) }
+        Subject { id, signature: self.catalogue.get(id), store: self.store.as_deref() }
     }
 }
 

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::io::{self, Read};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 use tokio_util::sync::CancellationToken;
 
-use super::POLL;
 use super::feed::{Feed, Flow, Outlet, READ_BYTES};
+use super::{HEAD_BYTES, POLL};
 use crate::Origin;
-use crate::source::source_id;
+use crate::source::{is_plain_log, source_id};
 use crate::tail::now;
 
 /// Blocks until the input ends or `stopping` is cancelled.
@@ -21,6 +21,7 @@ pub(in crate::tail) fn follow_stdin(mut outlet: Outlet, stopping: &CancellationT
     // Nothing read from a pipe is recognised again, so each run is a source of its own.
     origin.id = source_id(&origin, origin.modified.to_string().as_bytes());
     let (mut feed, mut outcome) = (Feed::new(&outlet.read, origin.modified, 0), Ok(()));
+    let mut is_at_start = true;
     loop {
         let is_last = stopping.is_cancelled();
         let mut flow = match reads.recv_timeout(POLL) {
@@ -36,7 +37,11 @@ pub(in crate::tail) fn follow_stdin(mut outlet: Outlet, stopping: &CancellationT
         if is_last {
             flow = Flow::Ended;
         }
+        if is_at_start {
+            ensure_text(&feed.pending)?;
+        }
         if let Some(text) = feed.cut(flow) {
+            is_at_start = false;
             let batch = feed.parse(&text, &origin, now(), &mut outlet);
             outlet.send(Some(batch), BTreeMap::new());
         }
@@ -44,6 +49,15 @@ pub(in crate::tail) fn follow_stdin(mut outlet: Outlet, stopping: &CancellationT
             return outcome.context("cannot read standard input");
         }
     }
+}
+
+fn ensure_text(start: &[u8]) -> Result<()> {
+    let head = &start[..start.len().min(HEAD_BYTES)];
+    ensure!(
+        !head.contains(&0) || is_plain_log("-", head),
+        "standard input is not plain text; unpack it first, as with `zcat`, or give it to `logweir ingest`"
+    );
+    Ok(())
 }
 
 /// A read cannot be interrupted, so it has a thread that nobody waits for.
@@ -64,4 +78,22 @@ fn read_in_background() -> Receiver<io::Result<Vec<u8>>> {
         }
     });
     receiver
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn compressed_input_is_refused_and_text_is_not() {
+        let text = b"E0314 09:20:00.000000       1 main.go:1] it failed\n";
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        encoder.write_all(text).unwrap();
+        assert!(ensure_text(&encoder.finish().unwrap()).unwrap_err().to_string().contains("zcat"));
+        for start in [&text[..], b"", b"caf\xe9\n"] {
+            ensure_text(start).unwrap();
+        }
+    }
 }

@@ -11,8 +11,8 @@ use crate::tail::spool::Parcel;
 use crate::tail::wire::Framer;
 use crate::tail::wire::body::Notation;
 use crate::tail::wire::chunk::ChunkWriter;
-use crate::tail::wire::json::JsonFramer;
 use crate::tail::wire::lines::{LineFramer, SyslogFramer, without_count};
+use crate::tail::wire::mixed::{self, MixedFramer};
 use crate::tail::wire::msgpack::ArrayFramer;
 use crate::tail::{Protocol, now};
 
@@ -24,8 +24,11 @@ pub(super) async fn serve_tcp(stream: Box<dyn Stream>, server: &Server) -> Resul
     let mut framer = AnyFramer { limit: server.limits.message_bytes, chosen: None };
     while let Some(messages) = inbox.next(&mut framer).await? {
         let notation = framer.chosen.as_ref().map_or(Notation::Lines, |(notation, _)| *notation);
-        accept(server, Protocol::Tcp, move |chunk| messages.iter().try_for_each(|bytes| notation.read(bytes, chunk)))
-            .await?;
+        let read = move |bytes: &[u8], chunk: &mut ChunkWriter| match notation {
+            Notation::Json => mixed::notation_of(bytes).read(bytes, chunk),
+            _ => notation.read(bytes, chunk),
+        };
+        accept(server, Protocol::Tcp, move |chunk| messages.iter().try_for_each(|bytes| read(bytes, chunk))).await?;
     }
     Ok(())
 }
@@ -90,7 +93,7 @@ impl Framer for AnyFramer {
             self.chosen = notation.map(|notation| {
                 let framer: Box<dyn Framer> = match notation {
                     Notation::MessagePack => Box::new(ArrayFramer::new(self.limit)),
-                    Notation::Json => Box::<JsonFramer>::default(),
+                    Notation::Json => Box::<MixedFramer>::default(),
                     Notation::Lines => Box::<LineFramer>::default(),
                 };
                 (notation, framer)

@@ -7,6 +7,7 @@ pub(super) mod forward;
 pub(super) mod handshake;
 pub(super) mod json;
 pub(super) mod lines;
+pub(super) mod mixed;
 pub(super) mod msgpack;
 mod pod;
 pub(super) mod unpack;
