@@ -79,10 +79,13 @@ mod processes {
         (process, said.split_whitespace().last().unwrap().to_owned())
     }
 
-    const QUERIES: [&str; 10] = [
+    const QUERIES: [&str; 13] = [
+        "SELECT count(*) FROM logs a WHERE line < 50 AND NOT EXISTS (SELECT 1 FROM logs b WHERE b.line = 7 AND b.ts < a.ts)",
+        "SELECT count(*) FROM (SELECT * FROM logs WHERE line < 9) a FULL JOIN (SELECT * FROM logs WHERE line % 500 = 0) b ON a.ts > b.ts",
+        "SELECT line, count(*) OVER (PARTITION BY component), rank() OVER (PARTITION BY component, line % 3 ORDER BY ts DESC) FROM logs WHERE component = 'days' ORDER BY 1",
         "SELECT count(*), count(b.ts) FROM (SELECT DISTINCT date_trunc('day', ts) AS day FROM logs) a LEFT JOIN logs b ON b.ts < a.day AND b.line = 1500",
         "SELECT count(*) FROM signatures s LEFT JOIN logs l ON array_has(l.signatures, s.id) AND l.line < 3",
-        "SELECT count(*) FROM logs WHERE component NOT IN (SELECT component FROM logs WHERE level = 'error')",
+        "SELECT count(*) FROM logs WHERE level NOT IN (SELECT level FROM logs WHERE level = 'error')",
         "SELECT * FROM logs ORDER BY source, seq LIMIT 300",
         "SELECT level, count(*), count(DISTINCT template_id), max(raw), min(ts) FROM logs GROUP BY 1 ORDER BY 1",
         "SELECT innermost_error(fields['err']) AS cause, level_number(level), count(*) FROM logs GROUP BY 1, 2 ORDER BY 1, 2",

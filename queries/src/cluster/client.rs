@@ -9,19 +9,16 @@ use ballista_core::extension::SessionConfigExt;
 use ballista_core::serde::BallistaPhysicalExtensionCodec;
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::catalog::Session;
-use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::common::tree_node::TreeNode;
 use datafusion::datasource::physical_plan::FileScanConfig;
 use datafusion::datasource::source::DataSourceExec;
 use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::context::QueryPlanner;
 use datafusion::execution::{SendableRecordBatchStream, SessionState, SessionStateBuilder, TaskContext};
-use datafusion::logical_expr::{JoinType, LogicalPlan};
-use datafusion::physical_plan::coalesce_partitions::CoalescePartitionsExec;
-use datafusion::physical_plan::joins::NestedLoopJoinExec;
-use datafusion::physical_plan::repartition::RepartitionExec;
+use datafusion::logical_expr::LogicalPlan;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
-use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties, Partitioning, replace_children_if_necessary};
+use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
 use datafusion::physical_planner::{DefaultPhysicalPlanner, PhysicalPlanner};
 use datafusion::prelude::SessionContext;
 use datafusion_proto::protobuf::PhysicalPlanNode;
@@ -54,7 +51,7 @@ impl QueryPlanner for Planner {
         if !plan.exists(|node| Ok(reads_files(node.as_ref())))? {
             return Ok(plan);
         }
-        let plan = plan.transform_up(keep_join_in_one_task)?.data;
+        let plan = super::mend::mend(plan)?;
         let job = Arc::new(Job { scheduler: self.scheduler.clone(), schema: plan.schema(), plan });
         Ok(Arc::new(StreamingTableExec::try_new(job.schema.clone(), vec![job], None, [], false, None)?))
     }
@@ -68,24 +65,6 @@ fn for_tasks(state: &dyn Session) -> Result<SessionState> {
     (options.optimizer.prefer_hash_join, options.optimizer.repartition_joins) = (false, true);
     options.execution.target_partitions = options.execution.target_partitions.max(2);
     Ok(state)
-}
-
-/// A nested-loop join finds the left rows without a partner only once it has seen every partition on its right,
-/// which it never does if those are tasks of their own. Ballista sees to that for hash joins only.
-fn keep_join_in_one_task(node: Arc<dyn ExecutionPlan>) -> Result<Transformed<Arc<dyn ExecutionPlan>>> {
-    use JoinType::{Inner, Right, RightAnti, RightMark, RightSemi};
-    let join = node.downcast_ref::<NestedLoopJoinExec>();
-    let Some(join) = join.filter(|join| !matches!(join.join_type(), Inner | Right | RightSemi | RightAnti | RightMark))
-    else {
-        return Ok(Transformed::no(node));
-    };
-    let right: Arc<dyn ExecutionPlan> = Arc::new(CoalescePartitionsExec::new(join.right().clone()));
-    let in_one = replace_children_if_necessary(node.clone(), vec![join.left().clone(), right])?;
-    // What follows may count on the partitions that the join had.
-    Ok(Transformed::yes(match node.output_partitioning() {
-        hashed @ Partitioning::Hash(..) => Arc::new(RepartitionExec::try_new(in_one, hashed.clone())?),
-        _ => in_one,
-    }))
 }
 
 fn reads_files(node: &dyn ExecutionPlan) -> bool {

@@ -6,6 +6,7 @@
 
 mod client;
 mod executor;
+mod mend;
 mod scheduler;
 
 use std::sync::Arc;
