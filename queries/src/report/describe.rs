@@ -87,7 +87,7 @@ impl<'a, 'r> Describer<'a, 'r> {
         let unaffected = self.replicas.unaffected(case);
         let changes =
             if case.is_new && case.reason.needs_action() { self.changes.before(episode.span) } else { Vec::new() };
-        let whole = self.logs.span.map_or(group.span, |span| if case.is_timed { span.union(group.span) } else { span });
+        let whole = self.logs.span.unwrap_or(group.span);
         Finding {
             id: signature.map_or_else(|| format!("{:016x}", kind.key.template_id), |it| it.id.to_string()),
             signature: signature.map(|it| it.id.to_string()),

@@ -1,11 +1,14 @@
 //! What the reader must know to trust a report. Each thing is said once.
 
+use std::collections::BTreeMap;
+
 use foldhash::HashSet;
 use logweir_pipeline::source::SourceSummary;
 
 use super::diagnose::logs::Logs;
 use super::read::Exhibit;
 use super::render::words::{count, duration};
+use super::rollup::cell;
 use super::time::{BUCKET, SECOND};
 use crate::Inputs;
 
@@ -41,9 +44,43 @@ impl Circumstances<'_> {
              without a signature may lack its first few records."
                 .to_owned()
         });
-        stale
-            .chain([self.guessed_times(), self.timeless(), short, self.copies(), coarse, lossy].into_iter().flatten())
-            .collect()
+        let emptied = (self.logs.records == 0 && self.inputs.is_some_and(|it| it.filter.expr().is_some()))
+            .then(|| "The filters left no records. `logweir sources` shows what the logs hold.".to_owned());
+        let notes = [
+            emptied,
+            self.not_understood(),
+            self.guessed_times(),
+            self.timeless(),
+            short,
+            self.copies(),
+            coarse,
+            lossy,
+        ];
+        stale.chain(notes.into_iter().flatten()).collect()
+    }
+
+    /// "Nothing is wrong" says little of a log that could be judged only by its words.
+    fn not_understood(&self) -> Option<String> {
+        if !self.exhibits.is_empty() {
+            return None;
+        }
+        let rollup = self.logs.rollup;
+        let mut sources: BTreeMap<&str, (u64, u64)> = BTreeMap::new();
+        for (writer, activity) in rollup.writers.iter().zip(&rollup.activity) {
+            let (unknown, all) = sources.entry(&writer.source).or_default();
+            *unknown = unknown.saturating_add(activity.not_understood);
+            *all = all.saturating_add(cell::total(&activity.cells));
+        }
+        let mut names = sources.into_iter().filter(|(_, (unknown, all))| *unknown > all / 2).map(|(name, _)| name);
+        let first = names.next()?;
+        let (subject, whose) = match names.count() as u64 {
+            0 => (format!("{first} was"), "its"),
+            more => (format!("{first} and {} were", count(more, "other log")), "their"),
+        };
+        Some(format!(
+            "{subject} not understood: most of {whose} records are in no known format and have no time or level, so \
+             trouble there may be missed. `logweir sources` shows how much of each log was parsed."
+        ))
     }
 
     /// A guess matters when it dates a finding, or decides which records --since and --until let through.

@@ -1,6 +1,7 @@
 //! `logweir report`. The tests here hold it to the samples, whose causes are known.
 
 mod browser;
+mod caveats;
 mod counting;
 mod formats;
 mod rules;

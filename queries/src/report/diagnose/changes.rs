@@ -34,7 +34,7 @@ impl<'a, 'r> Changes<'a, 'r> {
         let mut moments = Vec::new();
         for kind in &logs.rollup.kinds {
             let Some(change) = kind.change else { continue };
-            for series in &kind.series {
+            for series in kind.series.iter().filter(|series| logs.is_timed(series.writer)) {
                 let template = Some(kind.template.as_str());
                 let moment =
                     |cell: &Cell| Moment { kind: change, ts: cell.first, writer: series.writer, template, until: None };
@@ -42,7 +42,7 @@ impl<'a, 'r> Changes<'a, 'r> {
             }
         }
         if let Some(all) = logs.span {
-            for stream in logs.streams.iter().filter(|stream| logs.is_timed(stream.start)) {
+            for stream in logs.streams.iter().filter(|stream| (stream.start..stream.end).any(|it| logs.is_timed(it))) {
                 moments.extend(unannounced(logs, stream, all));
             }
             // Where the logs begin, everything starts.
@@ -89,7 +89,7 @@ impl<'a, 'r> Changes<'a, 'r> {
 fn unannounced<'r>(logs: &Logs<'_>, stream: &Range<usize>, all: Span) -> Vec<Moment<'r>> {
     let rollup = logs.rollup;
     let mut cells: Vec<(Cell, usize)> = Vec::new();
-    for writer in stream.clone() {
+    for writer in stream.clone().filter(|writer| logs.is_timed(*writer)) {
         cells.extend(rollup.activity[writer].cells.iter().map(|cell| (*cell, writer)));
     }
     cells.sort_by_key(|(cell, _)| cell.first);

@@ -32,6 +32,7 @@ pub(in crate::report) struct Case<'r> {
     pub(in crate::report) is_active: bool,
     /// It lasts to the end of its own log, which ends long before the others.
     pub(in crate::report) is_cut_off: bool,
+    /// Some log of its episode states times.
     pub(in crate::report) is_timed: bool,
     /// When the logs of its writers begin.
     log_start: i64,
@@ -70,7 +71,8 @@ impl<'r> Case<'r> {
     pub(super) fn rest_on(&mut self, episode: Episode, logs: &Logs<'_>) {
         self.episode = episode;
         self.period = period_in(&self.group, episode.span);
-        self.is_new = self.begins_anew(&episode);
+        self.is_timed = self.has_times(&episode, logs);
+        self.is_new = self.is_timed && self.begins_anew(&episode);
         self.is_active = self.reaches_end(&episode, logs);
         self.is_cut_off = !self.is_active && episode.is_persistent() && self.reaches_own_end(&episode, logs);
     }
@@ -92,7 +94,8 @@ impl<'r> Case<'r> {
         }
         let pick = |test: &dyn Fn(&Episode) -> bool| {
             let meeting = self.episodes.iter().rev().filter(|episode| test(episode));
-            meeting.max_by_key(|episode| (self.reaches_end(episode, logs), episode.count)).copied()
+            let rank = |it: &&Episode| (self.has_times(it, logs), self.reaches_end(it, logs), it.count);
+            meeting.max_by_key(rank).copied()
         };
         let any = pick(&|_| true).unwrap_or(whole);
         let signature = self.group.signature;
@@ -121,12 +124,16 @@ impl<'r> Case<'r> {
             && episode.buckets >= 3
             && episode.count >= 10
             && elapsed(episode.span.last, log_end) <= 10 * SECOND;
+        // That it was brief in a log with times says nothing of its records in a log without.
+        let timeless = self.episodes.iter().filter(|it| !self.has_times(it, logs)).max_by_key(|it| it.count);
         if is_serious && (logs.is_short() || !self.is_timed) {
             (Reason::ShortLog, episode)
         } else if repeats.max() >= Some(MANY_REPEATS) {
             (Reason::Repeated, episode)
         } else if is_serious && has_just_begun && self.begins_anew(&episode) {
             (Reason::JustBegun, episode)
+        } else if let Some(timeless) = timeless.filter(|_| is_serious) {
+            (Reason::ShortLog, *timeless)
         } else if !may_persist || self.episodes.len() >= 4 {
             (Reason::Sporadic, episode)
         } else if self.is_timed && !logs.is_short() && elapsed(self.log_start, self.group.span.last) < 2 * MINUTE {
@@ -134,6 +141,10 @@ impl<'r> Case<'r> {
         } else {
             (Reason::Burst, episode)
         }
+    }
+
+    fn has_times(&self, episode: &Episode, logs: &Logs<'_>) -> bool {
+        self.group.series_in(episode.span).any(|stretch| logs.is_timed(stretch.series.writer))
     }
 
     fn has_fatal(&self, span: Span) -> bool {
@@ -155,7 +166,8 @@ impl<'r> Case<'r> {
 
     fn reaches_own_end(&self, episode: &Episode, logs: &Logs<'_>) -> bool {
         let own = logs.extent(self.group.series_in(episode.span).map(|stretch| stretch.series.writer));
-        self.is_timed && own.is_some_and(|own| elapsed(episode.span.last, own.last) <= self.patience(episode))
+        own.is_some_and(|own| elapsed(episode.span.last, own.last) <= self.patience(episode))
+            && self.has_times(episode, logs)
     }
 
     /// How long a silence may be and not mean the end: hardly longer than those within the episode.

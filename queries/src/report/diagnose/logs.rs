@@ -57,9 +57,14 @@ impl<'r> Logs<'r> {
         }
     }
 
-    /// What the logs of these writers cover.
+    /// What the logs of these writers cover, leaving out those that state no times, unless all are such.
     pub(super) fn extent(&self, writers: impl Iterator<Item = usize>) -> Option<Span> {
-        writers.map(|writer| self.extents[writer].span).reduce(Span::union)
+        let join = |a: Extent, b: Extent| match (a.is_timed, b.is_timed) {
+            (true, false) => a,
+            (false, true) => b,
+            _ => Extent { span: a.span.union(b.span), ..a },
+        };
+        writers.map(|writer| self.extents[writer]).reduce(join).map(|extent| extent.span)
     }
 
     pub(in crate::report) fn is_timed(&self, writer: usize) -> bool {

@@ -209,11 +209,11 @@ fn comparison(comparison: &Comparison) -> String {
     let mut rows = String::new();
     for (heading, differences) in words::differences(comparison) {
         let _ = write!(rows, r#"<tr><th colspan="3">{heading}</th></tr>"#);
-        for it in differences {
+        for (it, mark) in words::marked(differences) {
             let (amount, level) = (words::difference_amount(it), it.level.unwrap_or(""));
             let _ = writeln!(
                 rows,
-                "<tr><td>{amount}</td><td>{level}</td><td><code>{}</code></td></tr>",
+                "<tr><td>{amount}</td><td>{level}</td><td><code>{}</code>{mark}</td></tr>",
                 escape(&it.template)
             );
         }

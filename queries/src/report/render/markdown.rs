@@ -74,7 +74,8 @@ fn comparison(comparison: &Comparison) -> Vec<String> {
     for (heading, differences) in words::differences(comparison) {
         blocks.push(format!("**{heading}**"));
         blocks.push(list(
-            differences.iter().map(|it| format!("{}: {}", code(&it.template), words::difference_amount(it))),
+            words::marked(differences)
+                .map(|(it, mark)| format!("{}{mark}: {}", code(&it.template), words::difference_amount(it))),
             0,
         ));
     }

@@ -55,6 +55,13 @@ struct Page {
     all: bool,
 }
 
+/// One line of a table.
+struct Row<'a> {
+    figures: String,
+    text: &'a str,
+    id: &'a str,
+}
+
 impl Page {
     fn family(&mut self, number: usize, family: &Family<'_>) {
         self.out.push('\n');
@@ -137,12 +144,12 @@ impl Page {
         }
         for (heading, differences) in words::differences(comparison) {
             self.line("  ", heading, PLAIN);
-            for it in differences {
-                self.row(
-                    &format!("{:>14}  {:<5}  ", words::difference_amount(it), it.level.unwrap_or("")),
-                    &it.template,
-                );
-            }
+            let rows = differences.iter().map(|it| Row {
+                figures: format!("{:>14}  {:<5}  ", words::difference_amount(it), it.level.unwrap_or("")),
+                text: &it.template,
+                id: &it.template_id,
+            });
+            self.rows(&rows.collect::<Vec<_>>());
         }
         self.more("  ", comparison.omitted);
     }
@@ -152,11 +159,14 @@ impl Page {
         if !listed.is_empty() {
             self.heading("Seen, but needs no action");
         }
+        let mut rows = Vec::new();
         for entry in listed {
             let time =
                 if entry.timed && self.width >= 80 { self.clock.time(entry.onset) + "  " } else { String::new() };
-            self.row(&format!("{:>7}  {:<8}  {time}", words::number(entry.count), words::reason(entry)), &entry.title);
+            let figures = format!("{:>7}  {:<8}  {time}", words::number(entry.count), words::reason(entry));
+            rows.push(Row { figures, text: &entry.title, id: &entry.id });
         }
+        self.rows(&rows);
         self.more("  ", more + report.other_omitted);
     }
 
@@ -171,9 +181,15 @@ impl Page {
         }
     }
 
-    fn row(&mut self, figures: &str, text: &str) {
-        let text = shorten(text, self.width.saturating_sub(figures.width()));
-        self.line(&self.paint(figures, DIM), &text, PLAIN);
+    /// Shortening can make two rows read the same, and then each ends in the start of its id.
+    fn rows(&mut self, rows: &[Row<'_>]) {
+        let width = self.width;
+        let fit =
+            |row: &Row<'_>, mark: &str| shorten(row.text, width.saturating_sub(row.figures.width() + mark.width()));
+        let readings: Vec<_> = rows.iter().map(|row| (format!("{}{}", row.figures, fit(row, "")), row.id)).collect();
+        for (row, mark) in rows.iter().zip(words::marks(&readings)) {
+            self.line(&self.paint(&row.figures, DIM), &format!("{}{mark}", fit(row, &mark)), PLAIN);
+        }
     }
 
     fn fact(&mut self, label: &str, text: &str, style: Style, max_lines: usize) {

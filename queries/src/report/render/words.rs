@@ -1,5 +1,6 @@
 //! The sentences of a report, as plain text that each format still has to escape.
 
+use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::{Family, families};
@@ -161,6 +162,25 @@ pub(super) fn differences(comparison: &Comparison) -> impl Iterator<Item = (&'st
     let lists =
         [("New", &comparison.new), ("Much more frequent", &comparison.more_frequent), ("Gone", &comparison.gone)];
     lists.into_iter().filter(|(_, list)| !list.is_empty()).map(|(heading, list)| (heading, list.as_slice()))
+}
+
+/// For each row, given as it reads and with its id: the start of the id if another row reads the same, else nothing.
+pub(super) fn marks(rows: &[(String, &str)]) -> Vec<String> {
+    let mut counts: HashMap<&str, usize> = HashMap::default();
+    for (reading, _) in rows {
+        *counts.entry(reading).or_default() += 1;
+    }
+    let mark = |(reading, id): &(String, &str)| match counts[reading.as_str()] {
+        1 => String::new(),
+        _ => format!(" ({})", &id[..id.floor_char_boundary(8)]),
+    };
+    rows.iter().map(mark).collect()
+}
+
+/// Each difference with its mark, for a format that shows the whole of `template`.
+pub(super) fn marked(differences: &[Difference]) -> impl Iterator<Item = (&Difference, String)> {
+    let rows: Vec<_> = differences.iter().map(|it| (it.template.clone(), it.template_id.as_str())).collect();
+    differences.iter().zip(marks(&rows))
 }
 
 pub(super) fn difference_amount(difference: &Difference) -> String {

@@ -13,6 +13,9 @@ use crate::report::wording;
 
 const WRITER_COLUMNS: [&str; 7] = ["source", "source_id", "component", "namespace", "pod", "host", "app"];
 
+/// The formats whose every record states a time. Others, such as `coredns`, `kernel` and `json`, may have none.
+const DATED_FORMATS: [&str; 8] = ["klog", "golog", "goproxy", "calico", "nginx", "etcd", "dated", "syslog"];
+
 struct Rows {
     writer: Vec<Strings>,
     kind: KindColumns,
@@ -134,10 +137,19 @@ impl Partial {
     }
 
     fn count_activity(&mut self, rows: &Rows, row: usize, writer: usize) {
-        let activity = &mut self.writers[writer].1;
-        cell::push(&mut activity.cells, rows.cell(row), BUCKET);
-        activity.has_certain_time |= !rows.ts_inferred.value(row);
-        activity.has_header = activity.has_header || rows.format.value(row) != "text";
+        let (writer, activity) = &mut self.writers[writer];
+        let cell = rows.cell(row);
+        cell::push(&mut activity.cells, cell, BUCKET);
+        if !rows.ts_inferred.value(row) {
+            activity.has_certain_time = true;
+            return;
+        }
+        let format = rows.format.value(row);
+        // An app comes from a syslog or journal header, which dates a body of any format.
+        activity.has_header = activity.has_header || writer.identity.app.is_some() || DATED_FORMATS.contains(&format);
+        if format == "text" && rows.kind.level(row).is_none() {
+            activity.not_understood = activity.not_understood.saturating_add(cell.count);
+        }
     }
 
     fn count_template(&mut self, rows: &Rows, row: usize) {

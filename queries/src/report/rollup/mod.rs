@@ -62,8 +62,10 @@ pub(super) struct Activity {
     pub(super) cells: Vec<Cell>,
     /// Some record states its time in full.
     pub(super) has_certain_time: bool,
-    /// Some record is not plain text, and so had a header with a time.
+    /// Some record has a header that always holds a time, if only a part of one.
     pub(super) has_header: bool,
+    /// The records in no known format, without a level or a certain time.
+    pub(super) not_understood: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -202,6 +204,7 @@ impl Accumulator {
         let activity = &mut self.activity[number];
         activity.has_certain_time |= more.has_certain_time;
         activity.has_header |= more.has_header;
+        activity.not_understood = activity.not_understood.saturating_add(more.not_understood);
         more.cells.iter().for_each(|cell| cell::push(&mut activity.cells, *cell, self.activity_grain.width));
         if self.activity_grain.spend(more.cells.len()) {
             self.settle_activity();
