@@ -79,8 +79,9 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Outcome> {
     let mut out = terminal::output(args.output.as_deref())?;
     let written = report::render(&analysis.report, format, args.all, &mut out).and_then(|()| out.flush());
     let has_failed = args.fail_on.is_some_and(|what| what.is_in(&analysis.report));
-    // A mistyped filter must not pass for a healthy system.
-    let is_emptied = analysis.report.summary.records == 0 && inputs.filter.expr().is_some();
+    // A mistyped name must not pass for a healthy system, whereas a healthy one may well have nothing at a level.
+    let is_emptied =
+        analysis.report.summary.records == 0 && inputs.filter.level.is_none() && inputs.filter.expr().is_some();
     ensure!(args.fail_on.is_none() || !is_emptied, "the filters left no records, so --fail-on has nothing to judge");
     match written {
         // `logweir --fail-on finding | head` must still fail.

@@ -214,6 +214,9 @@ fn is_json_document(first: &[u8], lines: usize, place: &Place) -> bool {
         return true;
     }
     let start = &first[..first.len().min(512)];
+    if first.starts_with(b"{") && first.ends_with(b"[") && contains(start, "\"items\"") {
+        return true;
+    }
     let is_object =
         contains(start, "\"apiVersion\"") && (contains(start, "\"items\"") || contains(start, "\"metadata\""));
     let is_data = || names::extension(place.file_name()) == "json" && !has_message(first);

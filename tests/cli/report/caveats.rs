@@ -58,6 +58,7 @@ fn filters_that_leave_no_records_say_so_and_do_not_pass_a_gate() {
     let args = ["samples/cidr-flood", "--pod", "typo"];
     logweir(args).exits(0).prints("The filters left no records");
     logweir(args.iter().chain(&["--fail-on", "finding"])).exits(2).complains("the filters left no records");
+    logweir(["samples/cidr-flood", "--level", "fatal", "--fail-on", "finding"]).exits(0);
 }
 
 #[test]

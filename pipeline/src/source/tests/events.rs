@@ -73,6 +73,7 @@ fn events_are_the_same_records_in_every_form() {
         format!("\u{feff}{items:#}"),
         json!({"apiVersion": "v1", "items": items}).to_string(),
         format!("{:#}\n{:#}\n", back_off(12), scheduled()),
+        format!("{{\"apiVersion\": \"v1\", \"items\": {items:#}}}"),
         json_list().replace(": 12,", ": \"12\","),
         YAML_LIST.replace(": 12", ": 12.0"),
         YAML_LIST.to_owned(),

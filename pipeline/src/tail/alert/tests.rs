@@ -116,7 +116,8 @@ fn a_burst_a_trickle_and_routine_raise_nothing() {
 fn a_known_failure_that_floods_is_told_at_once_and_not_again_until_it_ends() {
     let mut watch = Watch::new();
     watch.live(KNOWN, 0..600, 1).live(KNOWN, 600..3000, 60).wait(1000);
-    assert_eq!(watch.news(), [(Firing, KnownFailure, 10), (Resolved, KnownFailure, 600)]);
+    // The trickle's first record follows the flood without a pause, and so is its last.
+    assert_eq!(watch.news(), [(Firing, KnownFailure, 10), (Resolved, KnownFailure, 601)]);
     assert_eq!((watch.told[0].flood, watch.told[1].flood), (false, true));
     assert_eq!(watch.told[0].check, "Look at the capacitor");
 }
