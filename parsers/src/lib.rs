@@ -40,5 +40,8 @@ pub use entry::{Entry, parse_entries};
 pub use line::{Lines, recognises};
 pub use parser::{Parser, parse};
 pub use record::{Field, Level, Reading, Record};
+/// For logweir's other crates only, which are released together with this one.
+#[doc(hidden)]
+pub use scan::bytes::{find_any, fraction};
 pub use scratch::Scratch;
 pub use time::parse_time;

@@ -49,13 +49,26 @@ impl<'a> Line<'a> {
     /// Reads `text`, which is `raw` without colour codes.
     #[inline]
     fn scan(raw: &'a str, text: &'a str, cx: &mut Context<'a>) -> Self {
-        match body::read_unmistakable(text, cx) {
-            Some(body) => Line::bare(raw, text, Kind::Body(body)),
-            None => {
-                let line = Line::scan_slowly(raw, text, cx);
-                if matches!(line.kind, Kind::Prose) { line.or_with_plain_spaces(text, cx) } else { line }
-            }
+        if let Some(body) = body::read_unmistakable(text, cx) {
+            return Line::bare(raw, text, Kind::Body(body));
         }
+        if let Some(line) = Line::of_container(raw, text, cx) {
+            return line;
+        }
+        let line = Line::scan_slowly(raw, text, cx);
+        if matches!(line.kind, Kind::Prose) { line.or_with_plain_spaces(text, cx) } else { line }
+    }
+
+    /// A shortcut for most of what a node's containers write: one whole, unmistakable line in a CRI envelope.
+    #[inline]
+    fn of_container(raw: &'a str, text: &'a str, cx: &mut Context<'a>) -> Option<Self> {
+        let mut envelope = Envelope::default();
+        let inner = envelope::open_cri(text, &mut envelope, cx)?;
+        if envelope.facts.piece != Piece::Last || inner.ends_with('\r') {
+            return None;
+        }
+        envelope.facts.depth = 1;
+        Some(Line::bare(raw, inner, Kind::Body(body::read_unmistakable(inner, cx)?)).within(envelope, cx))
     }
 
     /// Text that was copied from a web page has no-break spaces in its headers.
@@ -124,6 +137,7 @@ impl<'a> Line<'a> {
         Line::bare(raw, text, kind).within(envelope, cx)
     }
 
+    #[inline]
     fn within(self, envelope: Envelope<'a>, cx: &Context<'a>) -> Self {
         Line { writer: envelope.writer.id(), envelope: Some(cx.keep(envelope)), ..self }
     }
@@ -242,4 +256,28 @@ pub fn recognises(line: &[u8]) -> bool {
         Kind::Body(_) => true,
         _ => line.stamps().0.is_some() || line.envelope.is_some_and(|envelope| envelope.writer.pod.is_some()),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn the_shortcut_for_containers_reads_what_the_long_way_reads(
+            header in "2024-05-20[T ]10:00:01(\\.[0-9]{1,10})?(Z|\\+02:00)? std(out|err) F(:x)? ",
+            body in r#"[IE]0520 10:00:01\.4 {1,3}7 a\.go:9\] ("m"( k="?v"?){0,2}|te xt)|\{"(ts|level)":"?1"?(,"msg":"m")?\}"#,
+            (before, after) in ("( |<3>)?", "[\r ]{0,2}"),
+        ) {
+            let (scratch, text) = (Scratch::default(), format!("{header}{before}{body}{after}"));
+            let cx = &mut Context::new(&scratch, &Defaults::new(0));
+            let short = Line::of_container(&text, &text, cx);
+            prop_assert!(short.is_some() || !before.is_empty() || !after.is_empty() || body.matches('"').count() % 2 == 1);
+            if let Some(short) = short {
+                prop_assert_eq!(format!("{short:?}"), format!("{:?}", Line::scan_slowly(&text, &text, cx)));
+            }
+        }
+    }
 }

@@ -4,6 +4,7 @@ use memchr::memchr;
 
 use super::Body;
 use crate::Level;
+use crate::scan::bytes::find_any;
 use crate::scan::{after_space, quoted, skip_blanks, split_while};
 use crate::scratch::Context;
 use crate::time::scan::{digits, time_of_day};
@@ -30,7 +31,7 @@ pub(super) fn read<'a>(text: &'a str, cx: &mut Context<'a>) -> Option<Body<'a>> 
     let (nanos, rest) = time_of_day(&text[6..])?;
     let (pid, rest) = split_while(skip_blanks(rest), |byte| byte.is_ascii_digit());
     let rest = rest.strip_prefix(' ')?;
-    let (caller, rest) = rest.split_at(memchr(b']', rest.as_bytes())?);
+    let (caller, rest) = rest.split_at(find_any(rest.as_bytes(), *b"]")?);
     let message = after_space(&rest[1..])?;
     let mut body = Body {
         takes_prose: true,
@@ -57,7 +58,7 @@ fn structured<'a>(text: &'a str, cx: &mut Context<'a>) -> Option<&'a str> {
         if pair.is_empty() {
             break;
         }
-        let (key, after_key) = split_while(pair, |byte| byte != b'=' && byte != b'"' && byte != b'\n');
+        let (key, after_key) = pair.split_at(find_any(pair.as_bytes(), *b"=\"\n")?);
         let (value, after_value) = split_value(after_key.strip_prefix('=').filter(|_| !key.is_empty())?, cx)?;
         cx.push_field(key, value);
         rest = after_value;
@@ -77,9 +78,10 @@ fn split_value<'a>(text: &'a str, cx: &Context<'a>) -> Option<(&'a str, &'a str)
 /// An unquoted value ends at the first space outside brackets; one whose brackets never close takes the whole line.
 fn bare_length(bytes: &[u8]) -> usize {
     let (mut at, mut depth) = (0, 0usize);
-    while let Some(byte) = bytes.get(at) {
-        match byte {
-            b' ' if depth == 0 => break,
+    while let Some(skipped) = bytes.get(at..).and_then(|rest| find_any(rest, *b" {[(}])\"")) {
+        at += skipped;
+        match bytes[at] {
+            b' ' if depth == 0 => return at,
             b'{' | b'[' | b'(' => depth += 1,
             b'}' | b']' | b')' => depth = depth.saturating_sub(1),
             // Newer versions write JSON here, whose strings may hold brackets.
@@ -88,7 +90,7 @@ fn bare_length(bytes: &[u8]) -> usize {
         }
         at += 1;
     }
-    at.min(bytes.len())
+    bytes.len()
 }
 
 /// The lines of a block without their indentation, and the text after its ` >`.

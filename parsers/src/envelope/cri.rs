@@ -5,7 +5,8 @@ use crate::scan::{after_space, split_word};
 use crate::scratch::Context;
 use crate::time;
 
-pub(super) fn open<'a>(text: &'a str, envelope: &mut Envelope<'a>, _: &mut Context<'a>) -> Option<&'a str> {
+#[inline]
+pub(crate) fn open<'a>(text: &'a str, envelope: &mut Envelope<'a>, _: &mut Context<'a>) -> Option<&'a str> {
     let (stamp, rest) = time::scan::iso(text)?;
     let (stream, rest) = match rest.split_at_checked(8)? {
         (" stdout ", rest) => ("stdout", rest),

@@ -9,11 +9,12 @@ mod syslog;
 
 use std::hash::BuildHasher;
 
+pub(crate) use cri::open as open_cri;
 pub(crate) use syslog::priority;
 
 use crate::scratch::Context;
 use crate::time::Stamp;
-use crate::{Field, Level};
+use crate::{Field, Level, body};
 
 /// Takes one envelope off `text` and returns what was inside. It changes the envelope only if it returns that.
 type Opener = for<'a> fn(&'a str, &mut Envelope<'a>, &mut Context<'a>) -> Option<&'a str>;
@@ -44,6 +45,9 @@ pub(crate) fn open_all<'a>(text: &'a str, envelope: &mut Envelope<'a>, cx: &mut 
         }
         envelope.facts.depth += 1;
         inner = Some(opened);
+        if body::is_klog_header(opened.as_bytes()) {
+            break;
+        }
     }
     inner
 }
@@ -146,8 +150,16 @@ impl<S> Writer<S> {
 }
 
 impl Writer<&str> {
+    #[inline]
     pub(crate) fn id(&self) -> WriterId {
-        WriterId(foldhash::quality::FixedState::default().hash_one(self))
+        let names = [self.host, self.app, self.namespace, self.pod, self.container, self.section];
+        let is_nameless = self.pid.is_none() && names.iter().all(Option::is_none);
+        // The two writers of a container's file need no hashing.
+        WriterId(match self.stream {
+            Some("stdout") if is_nameless => 1,
+            Some("stderr") if is_nameless => 2,
+            _ => foldhash::quality::FixedState::default().hash_one(self),
+        })
     }
 }
 

@@ -1,5 +1,6 @@
 //! The top level of a JSON object. Nested values stay text, so nothing here recurses.
 
+use super::bytes::find_any;
 use super::{quoted, split_while};
 use crate::scratch::Context;
 
@@ -36,7 +37,8 @@ fn nested_length(bytes: &[u8], cx: &mut Context<'_>) -> Option<usize> {
     // The object around the value is the first level.
     let (mut at, mut depth) = (0, 1);
     loop {
-        match bytes.get(at)? {
+        at += find_any(bytes.get(at..)?, *b"\"{[}]")?;
+        match bytes[at] {
             b'"' => at += 1 + quoted::closing_quote(&bytes[at + 1..])?.0,
             b'{' | b'[' if depth >= cx.max_json_depth => {
                 cx.too_deep = true;
@@ -53,5 +55,8 @@ fn nested_length(bytes: &[u8], cx: &mut Context<'_>) -> Option<usize> {
 
 #[inline]
 fn skip_space(text: &str) -> &str {
-    split_while(text, |byte| byte <= b' ').1
+    match text.as_bytes() {
+        [..=b' ', ..] => split_while(text, |byte| byte <= b' ').1,
+        _ => text,
+    }
 }

@@ -1,5 +1,6 @@
 //! Scanners that several formats share. Each borrows its input and returns what is left.
 
+pub(crate) mod bytes;
 pub(crate) mod json;
 pub(crate) mod quoted;
 pub(crate) mod text;
@@ -36,6 +37,7 @@ pub(crate) fn split_word(text: &str) -> (&str, &str) {
     split_while(text, |byte| !is_blank(byte))
 }
 
+#[inline]
 pub(crate) fn skip_blanks(text: &str) -> &str {
     split_while(text, is_blank).1
 }

@@ -1,7 +1,6 @@
 //! Strings in double quotes, as Go and JSON escape them.
 
-use memchr::{memchr, memchr2};
-
+use super::bytes::find_any;
 use crate::scratch::Context;
 
 /// Reads the quoted string that `text` begins with: its value, and what follows the closing quote.
@@ -18,7 +17,7 @@ pub(crate) fn split<'a>(text: &'a str, cx: &Context<'a>) -> Option<(&'a str, &'a
 pub(crate) fn closing_quote(bytes: &[u8]) -> Option<(usize, bool)> {
     let (mut at, mut escaped) = (0, false);
     loop {
-        at += quote_or_backslash(bytes.get(at..)?)?;
+        at += find_any(bytes.get(at..)?, *b"\"\\")?;
         if bytes[at] == b'"' {
             return Some((at, escaped));
         }
@@ -27,27 +26,10 @@ pub(crate) fn closing_quote(bytes: &[u8]) -> Option<(usize, bool)> {
     }
 }
 
-/// Most keys and values are too short to repay a call to `memchr2`, so the first words are tested in place.
-#[inline(always)]
-fn quote_or_backslash(bytes: &[u8]) -> Option<usize> {
-    const ONES: u64 = u64::from_le_bytes([1; 8]);
-    let zero_bytes = |word: u64| word.wrapping_sub(ONES) & !word & (ONES << 7);
-    let mut at = 0;
-    for word in bytes.as_chunks::<8>().0.iter().take(4) {
-        let word = u64::from_le_bytes(*word);
-        let found = zero_bytes(word ^ (ONES * u64::from(b'"'))) | zero_bytes(word ^ (ONES * u64::from(b'\\')));
-        if found != 0 {
-            return Some(at + found.trailing_zeros() as usize / 8);
-        }
-        at += 8;
-    }
-    memchr2(b'"', b'\\', &bytes[at..]).map(|found| at + found)
-}
-
 /// Resolves the escapes in `text`. One that is unknown, or stands for a byte that is not UTF-8, stays as written.
 pub(crate) fn unescape<'a>(mut text: &str, cx: &Context<'a>) -> &'a str {
     let mut value = cx.string(text.len());
-    while let Some(at) = memchr(b'\\', text.as_bytes()) {
+    while let Some(at) = find_any(text.as_bytes(), [b'\\']) {
         value.push_str(&text[..at]);
         let (character, length) = escape(&text[at + 1..]).unwrap_or(('\\', 0));
         value.push(character);
@@ -112,11 +94,6 @@ mod tests {
         #[test]
         fn reads_what_a_json_writer_wrote(text in "(?s).{0,80}") {
             prop_assert_eq!(value(&serde_json::to_string(&text).unwrap()), Some(text));
-        }
-
-        #[test]
-        fn the_word_scan_finds_what_a_byte_scan_finds(bytes in prop::collection::vec(0x20u8..0x60, 0..70)) {
-            prop_assert_eq!(quote_or_backslash(&bytes), bytes.iter().position(|&b| b == b'"' || b == b'\\'));
         }
     }
 }

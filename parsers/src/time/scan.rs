@@ -1,6 +1,7 @@
 //! Scanners for written times. Each returns the time and the text after it.
 
 use super::{Local, SECOND, Stamp};
+use crate::scan::bytes::fraction;
 use crate::scan::split_while;
 
 /// The number that the `N` digits at `at` spell.
@@ -23,11 +24,8 @@ pub(crate) fn time_of_day(text: &str) -> Option<(i64, &str)> {
     }
     let whole = i64::from(hour * 3600 + minute * 60 + second) * SECOND;
     let [b'.' | b',', b'0'..=b'9', ..] = bytes[8..] else { return Some((whole, &text[8..])) };
-    let (fraction, rest) = split_while(&text[9..], |byte| byte.is_ascii_digit());
-    let kept = &fraction.as_bytes()[..fraction.len().min(9)];
-    let value = kept.iter().fold(0, |value, digit| value * 10 + i64::from(digit - b'0'));
-    const SCALE: [i64; 10] = [0, 100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1000, 100, 10, 1];
-    Some((whole + value * SCALE[kept.len()], rest))
+    let (nanos, length) = fraction(&bytes[9..]);
+    Some((whole + nanos, split_while(&text[9 + length..], |byte| byte.is_ascii_digit()).1))
 }
 
 /// `2006-01-02T15:04:05` or `2006-01-02 15:04:05`, with `separator` in place of the dashes.
