@@ -1,8 +1,9 @@
 //! Finds the signatures that a record matches.
 //!
-//! Each wording has an anchor, its longest piece. The prefilter drops the records that hold no anchor, which is
-//! nearly all. One Aho-Corasick pass over the rest lists their anchors, and only those wordings are checked in full.
+//! Each wording has an anchor, its longest piece. Two filters drop the records that hold no anchor, as text or as a
+//! field, which is nearly all. One Aho-Corasick pass over the rest lists their anchors, and only those wordings are checked in full.
 
+mod fields;
 mod prefilter;
 mod wording;
 
@@ -11,6 +12,7 @@ use std::collections::BTreeMap;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use logweir_parsers::Record;
 
+use fields::FieldFilter;
 use prefilter::Prefilter;
 use wording::Reading;
 pub(crate) use wording::Wording;
@@ -29,6 +31,7 @@ pub(crate) struct Rule {
 pub(crate) struct Matcher {
     rules: Vec<Rule>,
     prefilter: Prefilter,
+    fields: FieldFilter,
     automaton: AhoCorasick,
     /// For each pattern of the automaton, the rules and their wordings that have it as their anchor.
     owners: Vec<Vec<(usize, usize)>>,
@@ -56,14 +59,17 @@ impl Matcher {
             .kind(is_small.then_some(AhoCorasickKind::DFA))
             .build(&anchors)
             .expect("an automaton has room for gigabytes of wordings");
-        Matcher { prefilter: Prefilter::new(&anchors), automaton, owners, rules }
+        let wordings = rules.iter().flat_map(|rule| &rule.wordings);
+        let prefilter = Prefilter::new(&wordings.clone().map(Wording::longest).collect::<Vec<_>>());
+        let fields = FieldFilter::new(wordings.filter_map(Wording::longest_as_field));
+        Matcher { prefilter, fields, automaton, owners, rules }
     }
 
     /// The places of the rules that match, ascending.
     #[inline]
     pub(crate) fn find<'a>(&self, record: &Record<'_>, scratch: &'a mut Scratch) -> &'a [usize] {
         scratch.matched.clear();
-        if self.may_match(record) {
+        if self.may_hold_text(record) || self.fields.is_match(record.fields) {
             self.match_fully(record, scratch);
         }
         &scratch.matched
@@ -71,7 +77,7 @@ impl Matcher {
 
     /// Most of a record's texts are slices of its raw line, and one long scan is much faster than many short ones.
     #[inline]
-    fn may_match(&self, record: &Record<'_>) -> bool {
+    fn may_hold_text(&self, record: &Record<'_>) -> bool {
         let raw = record.raw.as_bytes();
         let (mut start, mut end) = (raw.len(), 0);
         for text in std::iter::once(record.message).chain(record.fields.iter().map(|field| field.value)) {
@@ -151,6 +157,9 @@ mod tests {
             assert!(!holds(wording, "HTTP", &[("resp", "5030"), ("bytes", "503")]), "{wording}");
         }
         assert!(holds("resp=503", "done, resp=503", &[]));
+        assert!(holds("alarm=NOSPACE", "", &[("n", "1"), ("Alarm", " NoSpace\n")]));
+        let key = "k".repeat(70);
+        assert!(holds(&format!("{key}=1"), "", &[(&key, "1")]));
     }
 
     #[test]

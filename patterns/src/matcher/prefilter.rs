@@ -1,7 +1,7 @@
 //! Rules out most records at a fraction of the automaton's cost.
 //!
-//! The filter looks at a window of `WIDTH` bytes every `stride` bytes. Wherever an anchor of at least
-//! `WIDTH + stride - 1` bytes stands, some window lies wholly inside it, at one of `stride` alignments. So one window
+//! The filter looks at a window of `WIDTH` bytes every `STRIDE` bytes. Wherever an anchor of at least
+//! `WIDTH + STRIDE - 1` bytes stands, some window lies wholly inside it, at one of `STRIDE` alignments. So one window
 //! of each anchor for each alignment goes into a bit set, and only a window whose bit is set is looked at more closely.
 
 use foldhash::{HashMap, HashMapExt};
@@ -9,16 +9,18 @@ use foldhash::{HashMap, HashMapExt};
 /// 32 KiB of bits, which stay in the first-level cache.
 const HASH_BITS: u32 = 18;
 const WORDS: usize = 1 << (HASH_BITS - 6);
-const MAX_STRIDE: usize = 8;
+/// How many windows are tested before a branch is taken on any of them.
+const GROUP: usize = 8;
 
 /// Tells whether a text holds any of a set of anchors, without regard to ASCII case.
 ///
 /// Anchors are grouped by length, so that a user's short one does not shorten the stride for all the others.
 #[derive(Clone, Debug)]
 pub(super) struct Prefilter {
-    long: Option<Tier<8>>,
-    short: Option<Tier<3>>,
-    tiny: Option<Tier<1>>,
+    long: Option<Tier<8, 4>>,
+    medium: Option<Tier<3, 3>>,
+    short: Option<Tier<3, 1>>,
+    tiny: Option<Tier<1, 1>>,
 }
 
 impl Prefilter {
@@ -29,7 +31,8 @@ impl Prefilter {
         };
         Prefilter {
             long: Tier::new(of_length(11..usize::MAX)),
-            short: Tier::new(of_length(3..11)),
+            medium: Tier::new(of_length(5..11)),
+            short: Tier::new(of_length(3..5)),
             tiny: Tier::new(of_length(1..3)),
         }
     }
@@ -37,24 +40,29 @@ impl Prefilter {
     #[inline]
     pub(super) fn is_match(&self, text: &[u8]) -> bool {
         self.long.as_ref().is_some_and(|tier| tier.is_match(text))
+            || self.medium.as_ref().is_some_and(|tier| tier.is_match(text))
             || self.short.as_ref().is_some_and(|tier| tier.is_match(text))
             || self.tiny.as_ref().is_some_and(|tier| tier.is_match(text))
     }
 }
 
 #[derive(Clone, Debug)]
-struct Tier<const WIDTH: usize> {
-    stride: usize,
+struct Tier<const WIDTH: usize, const STRIDE: usize> {
     bits: Box<[u64; WORDS]>,
     /// For each chosen window, the anchors that it was chosen from and its offset in them.
     places: HashMap<u64, Vec<(usize, usize)>>,
     anchors: Vec<Vec<u8>>,
 }
 
-impl<const WIDTH: usize> Tier<WIDTH> {
-    /// No anchor is shorter than `WIDTH`.
+impl<const WIDTH: usize, const STRIDE: usize> Tier<WIDTH, STRIDE> {
+    /// The bytes that a group of windows covers.
+    const SPAN: usize = (GROUP - 1) * STRIDE + WIDTH;
+
+    /// No anchor is shorter than `WIDTH + STRIDE - 1`.
     fn new(anchors: Vec<Vec<u8>>) -> Option<Self> {
-        let stride = (anchors.iter().map(Vec::len).min()? + 1 - WIDTH).min(MAX_STRIDE);
+        if anchors.is_empty() {
+            return None;
+        }
         let mut uses = HashMap::<u64, u32>::new();
         for window in anchors.iter().flat_map(|anchor| anchor.array_windows::<WIDTH>()) {
             *uses.entry(key(window)).or_default() += 1;
@@ -63,8 +71,8 @@ impl<const WIDTH: usize> Tier<WIDTH> {
         let mut bits = Box::new([0; WORDS]);
         let mut places = HashMap::<u64, Vec<_>>::new();
         for (index, anchor) in anchors.iter().enumerate() {
-            for alignment in 0..stride {
-                let windows = anchor.array_windows::<WIDTH>().enumerate().skip(alignment).step_by(stride);
+            for alignment in 0..STRIDE {
+                let windows = anchor.array_windows::<WIDTH>().enumerate().skip(alignment).step_by(STRIDE);
                 // A window that many wordings share is likely to be common in logs too.
                 let rarest = windows.min_by_key(|(_, window)| (uses[&key(window)], commonness(*window)));
                 if let Some((offset, window)) = rarest {
@@ -74,26 +82,51 @@ impl<const WIDTH: usize> Tier<WIDTH> {
                 }
             }
         }
-        Some(Tier { stride, bits, places, anchors })
+        Some(Tier { bits, places, anchors })
     }
 
-    #[inline]
     fn is_match(&self, text: &[u8]) -> bool {
-        let Some(last) = text.len().checked_sub(WIDTH) else { return false };
+        let Some(room) = text.len().checked_sub(Self::SPAN) else {
+            return self.confirms(text, 0);
+        };
+        // The last group overlaps the one before, and keeps its alignment.
+        let last = room - room % STRIDE;
         let mut at = 0;
-        while at <= last {
-            let Some(window) = text[at..].first_chunk::<WIDTH>() else { break };
-            let bit = hash(key(window));
-            if self.bits[bit / 64] & (1 << (bit % 64)) != 0 && self.confirms(text, at, key(window)) {
+        loop {
+            let start = at.min(last);
+            if self.suspects(&text[start..start + Self::SPAN]) && self.confirms(text, start) {
                 return true;
             }
-            at += self.stride;
+            if start == last {
+                return false;
+            }
+            at += GROUP * STRIDE;
         }
-        false
+    }
+
+    #[inline(always)]
+    fn suspects(&self, group: &[u8]) -> bool {
+        let windows = (0..GROUP).filter_map(|place| group[place * STRIDE..].first_chunk::<WIDTH>());
+        windows.fold(0, |any, window| any | self.word_of(window)) & 1 != 0
+    }
+
+    /// The lowest bit of this is the window's.
+    #[inline(always)]
+    fn word_of(&self, window: &[u8; WIDTH]) -> u64 {
+        let bit = hash(key(window));
+        self.bits[bit / 64] >> (bit % 64)
+    }
+
+    /// Whether one of the group of windows that begins at `start` lies in an anchor.
+    #[inline(never)]
+    fn confirms(&self, text: &[u8], start: usize) -> bool {
+        let places = (0..GROUP).map(|place| start + place * STRIDE);
+        let mut windows = places.map_while(|at| Some((at, text.get(at..)?.first_chunk::<WIDTH>()?)));
+        windows.any(|(at, window)| self.word_of(window) & 1 != 0 && self.is_anchored(text, at, key(window)))
     }
 
     #[cold]
-    fn confirms(&self, text: &[u8], at: usize, key: u64) -> bool {
+    fn is_anchored(&self, text: &[u8], at: usize, key: u64) -> bool {
         self.places.get(&key).into_iter().flatten().any(|&(index, offset)| {
             let anchor = &self.anchors[index];
             let there = at.checked_sub(offset).and_then(|start| text.get(start..start + anchor.len()));
@@ -102,7 +135,7 @@ impl<const WIDTH: usize> Tier<WIDTH> {
     }
 }
 
-/// The same for a window in any case. Some other bytes fall together too, which `confirms` sorts out.
+/// The same for a window in any case. Some other bytes fall together too, which `is_anchored` sorts out.
 #[inline]
 fn key<const WIDTH: usize>(window: &[u8; WIDTH]) -> u64 {
     let mut bytes = [0; 8];
@@ -134,8 +167,8 @@ mod tests {
         #[test]
         fn it_agrees_with_a_plain_search(
             anchors in prop::collection::vec("[ab@` é]{1,24}", 1..5),
-            before in "[abAB@` é]{0,20}",
-            after in "[abAB@` é]{0,20}",
+            before in "[abAB@` é]{0,20}x{0,70}",
+            after in "x{0,40}[abAB@` é]{0,20}",
             cut in 0..3_usize,
         ) {
             let planted: String = anchors[0].to_ascii_uppercase().chars().skip(cut).collect();

@@ -51,8 +51,8 @@ impl Reading {
 #[derive(Clone, Debug)]
 pub(crate) struct Wording {
     pieces: Vec<Piece>,
-    /// Text that the message or one value of every matching record holds. Lower case, never empty.
-    anchor: String,
+    /// The longest piece, in lower case and never empty. Every matching record holds it, as text or as a field.
+    longest: String,
 }
 
 #[derive(Clone, Debug)]
@@ -73,15 +73,14 @@ impl Wording {
         let (at_end, rest) = rest.strip_suffix('$').map_or((false, rest), |rest| (true, rest));
         let parts: Vec<&str> = rest.split("...").map(str::trim_ascii).collect();
 
-        let mut wording = Wording { pieces: Vec::new(), anchor: String::new() };
+        let mut wording = Wording { pieces: Vec::new(), longest: String::new() };
         for (index, part) in parts.iter().enumerate().filter(|(_, part)| !part.is_empty()) {
             let start: &[u8] = if at_start && index == 0 { &[START] } else { &[] };
             let end: &[u8] = if at_end && index + 1 == parts.len() { &[END] } else { &[] };
             let literal = [start, part.as_bytes(), end];
             let field = split_field(part).filter(|_| start.is_empty());
-            let anchor = field.map_or(*part, |(_, value)| value);
-            if anchor.len() > wording.anchor.len() {
-                anchor.clone_into(&mut wording.anchor);
+            if part.len() > wording.longest.len() {
+                (*part).clone_into(&mut wording.longest);
             }
             wording.pieces.push(Piece {
                 literal: Finder::new(&literal.concat()).into_owned(),
@@ -94,8 +93,18 @@ impl Wording {
         Ok(wording)
     }
 
+    pub(super) fn longest(&self) -> &str {
+        &self.longest
+    }
+
+    /// The key and value of a field that may stand for [`longest`](Self::longest).
+    pub(super) fn longest_as_field(&self) -> Option<(&str, &str)> {
+        split_field(&self.longest)
+    }
+
+    /// Text that the message or one value of every matching record holds.
     pub(super) fn anchor(&self) -> &str {
-        &self.anchor
+        self.longest_as_field().map_or(&self.longest, |(_, value)| value)
     }
 
     /// `reading` must have been filled from `record`.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use memchr::{memchr, memchr2, memchr3};
+use logweir_parsers::find_any;
 
 /// A quoted name, which may be a URL, is no longer than this.
 const MAX_NAME_BYTES: usize = 4096;
@@ -29,7 +29,7 @@ pub(super) fn name_end(text: &[u8], open: usize) -> Option<usize> {
     let text = &text[..text.len().min(open + MAX_NAME_BYTES)];
     let mut at = open;
     loop {
-        at += 1 + memchr2(quote, b' ', &text[at + 1..])?;
+        at += 1 + find_any(&text[at + 1..], [quote, b' '])?;
         if text[at] == b' ' {
             return None;
         }
@@ -50,7 +50,7 @@ pub(super) struct Struct {
 /// Reads the struct whose brace is at `open`. Braces within its strings do not count.
 pub(super) fn read_struct(text: &[u8], open: usize) -> Struct {
     let (mut at, mut depth, mut error) = (open, 1_usize, None);
-    while let Some(found) = memchr3(b'{', b'}', b'"', &text[at + 1..]) {
+    while let Some(found) = find_any(&text[at + 1..], *b"{}\"") {
         at += 1 + found;
         match text[at] {
             b'{' => depth += 1,
@@ -72,7 +72,7 @@ pub(super) fn read_struct(text: &[u8], open: usize) -> Struct {
 fn string_end(text: &[u8], open: usize, escapes: usize) -> Option<usize> {
     let mut at = open;
     loop {
-        at += 1 + memchr(b'"', &text[at + 1..])?;
+        at += 1 + find_any(&text[at + 1..], *b"\"")?;
         if closes(text, at, escapes) {
             return Some(at);
         }

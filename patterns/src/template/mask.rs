@@ -52,7 +52,7 @@ impl<'a> Masker<'a> {
     fn run(mut self, stops: u8) -> bool {
         let bytes = self.text.as_bytes();
         let mut at = 0;
-        while let Some(skipped) = bytes[at..].iter().position(|&byte| class(byte) & stops != 0) {
+        while let Some(skipped) = token::find_class(&bytes[at..], stops) {
             at += skipped;
             if self.out.len() - self.base + (at - self.copied) > MAX_BYTES {
                 break;

@@ -5,6 +5,7 @@
 mod enclosed;
 mod mask;
 mod namespace;
+mod recent;
 #[cfg(test)]
 mod tests;
 mod token;
@@ -14,6 +15,8 @@ use std::str::FromStr;
 
 use logweir_parsers::Record;
 use xxhash_rust::xxh3::xxh3_64;
+
+use self::recent::{Recent, Words};
 
 pub(crate) const RULES_VERSION: u32 = 1;
 
@@ -60,54 +63,76 @@ impl FromStr for TemplateId {
     }
 }
 
-/// Makes templates, reusing its buffer. A template depends on the one record only.
+/// Makes templates, reusing its buffers. A template depends on the one record only.
 #[derive(Clone, Debug, Default)]
 pub struct Templater {
     text: String,
+    recent: Recent,
 }
 
 impl Templater {
+    #[inline]
     pub fn template(&mut self, record: &Record<'_>) -> (&str, TemplateId) {
-        self.text.clear();
-        self.append(record.message);
-        if let Some(error) = error_of(record) {
-            if !self.text.is_empty() {
-                self.text.push_str(if self.text.ends_with(':') { " " } else { ": " });
+        let words = Words::of(record);
+        let slot = self.recent.slot(words);
+        let kept = slot.as_ref().and_then(|(slot, hash)| slot.id_of(words, *hash));
+        let text = &mut self.text;
+        match (slot, kept) {
+            (Some((slot, _)), Some(id)) => (slot.template(), id),
+            (slot, _) => {
+                let is_of_words = write(words, record, text);
+                let id = TemplateId::of(text);
+                if let Some((slot, hash)) = slot.filter(|_| is_of_words) {
+                    slot.offer(words, hash, text, id);
+                }
+                (text, id)
             }
-            self.append(error);
-        } else if self.text.is_empty() && !record.fields.is_empty() {
-            self.append_keys(record);
-        }
-        (&self.text, TemplateId::of(&self.text))
-    }
-
-    fn append(&mut self, text: &str) {
-        let start = self.text.len();
-        let is_whole = mask::append(text, &mut self.text);
-        namespace::mask_names(&mut self.text, start);
-        if self.text.len() - start > HEAD_BYTES + TAIL_BYTES {
-            // An error chain ends with its cause, so the tail is what tells two long errors apart.
-            let head_end = self.text.floor_char_boundary(start + HEAD_BYTES);
-            let head_end = self.text[start..head_end].rfind(' ').map_or(head_end, |space| start + space);
-            let tail = self.text.ceil_char_boundary(self.text.len() - if is_whole { TAIL_BYTES } else { 0 });
-            let tail = self.text[tail..].find(' ').map_or(tail, |space| tail + space);
-            self.text.replace_range(head_end..tail, " …");
         }
     }
+}
 
-    /// A record without any text, such as a line of a JSON access log, is known by its keys.
-    fn append_keys(&mut self, record: &Record<'_>) {
-        for field in record.fields {
-            if self.text.len() > HEAD_BYTES {
-                break;
-            }
-            if !self.text.is_empty() {
-                self.text.push(' ');
-            }
-            self.append(field.key);
-            self.text.push('=');
-            self.text.push_str(MASK);
+/// Puts the template of `record` in `template`, and tells whether it follows from the `words` alone.
+fn write(words: Words<'_>, record: &Record<'_>, template: &mut String) -> bool {
+    template.clear();
+    append(words.message, template);
+    if !words.error.is_empty() {
+        if !template.is_empty() {
+            template.push_str(if template.ends_with(':') { " " } else { ": " });
         }
+        append(words.error, template);
+    } else if template.is_empty() {
+        append_keys(record, template);
+        return false;
+    }
+    true
+}
+
+fn append(text: &str, template: &mut String) {
+    let start = template.len();
+    let is_whole = mask::append(text, template);
+    namespace::mask_names(template, start);
+    if template.len() - start > HEAD_BYTES + TAIL_BYTES {
+        // An error chain ends with its cause, so the tail is what tells two long errors apart.
+        let head_end = template.floor_char_boundary(start + HEAD_BYTES);
+        let head_end = template[start..head_end].rfind(' ').map_or(head_end, |space| start + space);
+        let tail = template.ceil_char_boundary(template.len() - if is_whole { TAIL_BYTES } else { 0 });
+        let tail = template[tail..].find(' ').map_or(tail, |space| tail + space);
+        template.replace_range(head_end..tail, " …");
+    }
+}
+
+/// A record without any text, such as a line of a JSON access log, is known by its keys.
+fn append_keys(record: &Record<'_>, template: &mut String) {
+    for field in record.fields {
+        if template.len() > HEAD_BYTES {
+            break;
+        }
+        if !template.is_empty() {
+            template.push(' ');
+        }
+        append(field.key, template);
+        template.push('=');
+        template.push_str(MASK);
     }
 }
 

@@ -143,9 +143,17 @@ proptest! {
     }
 
     #[test]
-    fn a_template_does_not_depend_on_the_record_before(first in ".{0,40}", second in ".{0,40}") {
+    fn a_template_does_not_depend_on_the_records_before(
+        records in prop::collection::vec(("(a|a 1|b:|\\{\\})?", "(a|1|:|b:)?", "err|key|other"), 1..60),
+    ) {
         let mut templater = Templater::default();
-        templater.template(&Record::text(0, &first));
-        prop_assert_eq!(templater.template(&Record::text(0, &second)).0, template(&second));
+        for (message, value, key) in &records {
+            let fields = [Field { key, value }];
+            let mut record = Record::text(0, message);
+            record.fields = &fields;
+            let mut plain = String::new();
+            write(Words::of(&record), &record, &mut plain);
+            prop_assert_eq!(templater.template(&record), (&*plain, TemplateId::of(&plain)));
+        }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use wide::u8x16;
+
 pub(super) const LETTER: u8 = 1;
 pub(super) const DIGIT: u8 = 1 << 1;
 const DASH: u8 = 1 << 2;
@@ -40,6 +42,30 @@ static CLASSES: [u8; 256] = {
 #[inline]
 pub(super) fn class(byte: u8) -> u8 {
     CLASSES[usize::from(byte)]
+}
+
+/// The place of the first byte of one of `classes`.
+#[inline(always)]
+pub(super) fn find_class(text: &[u8], classes: u8) -> Option<usize> {
+    let mut at = 0;
+    // Most of a message is letters and spaces, which are passed over sixteen at a time.
+    while classes & LETTER == 0
+        && let Some(block) = text[at..].first_chunk()
+    {
+        let block = u8x16::from_array(*block);
+        let from_a = (block | u8x16::splat(0x20)) - u8x16::splat(b'a');
+        let is_prose = from_a.min(u8x16::splat(25)).simd_eq(from_a) | block.simd_eq(u8x16::splat(b' '));
+        let mut others = !is_prose.to_bitmask() as u16;
+        while others != 0 {
+            let place = at + others.trailing_zeros() as usize;
+            if class(text[place]) & classes != 0 {
+                return Some(place);
+            }
+            others &= others - 1;
+        }
+        at += 16;
+    }
+    text[at..].iter().position(|&byte| class(byte) & classes != 0).map(|skipped| at + skipped)
 }
 
 /// Words with a digit that name a technology and not an instance.
