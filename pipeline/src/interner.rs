@@ -37,6 +37,12 @@ impl Interner {
         }
     }
 
+    /// Whether `value` has this number, which need not be one that was given out.
+    #[inline(always)]
+    pub(crate) fn is_number_of(&self, number: u32, value: &[u8]) -> bool {
+        (number as usize) < self.len() && same(self.get(number), value)
+    }
+
     /// For values that a hash of theirs stands for, which saves making and comparing them. Not to be mixed with
     /// [`number`](Self::number).
     #[inline]
@@ -69,7 +75,7 @@ impl Interner {
         self.bytes.len()
     }
 
-    pub(crate) fn values(&self) -> impl Iterator<Item = &[u8]> {
+    pub(crate) fn values(&self) -> impl ExactSizeIterator<Item = &[u8]> {
         self.offsets.windows(2).map(|ends| &self.bytes[ends[0]..ends[1]])
     }
 

@@ -22,13 +22,15 @@ pub fn stored() -> SchemaRef {
 pub fn with_dictionaries(schema: &Schema) -> SchemaRef {
     let convert = |field: &FieldRef| match (field.name().as_str(), field.data_type()) {
         ("message" | "raw", _) => field.clone(),
-        (_, values @ (DataType::Utf8 | DataType::Binary)) => {
-            let dictionary = DataType::Dictionary(DataType::Int32.into(), values.clone().into());
-            field.as_ref().clone().with_data_type(dictionary).into()
-        }
+        ("fields", _) => field.as_ref().clone().with_data_type(map_of(as_dictionary(&text("key")))).into(),
+        (_, DataType::Utf8 | DataType::Binary) => as_dictionary(field).into(),
         _ => field.clone(),
     };
     Arc::new(Schema::new(schema.fields().iter().map(convert).collect::<Fields>()))
+}
+
+fn as_dictionary(field: &Field) -> Field {
+    field.clone().with_data_type(DataType::Dictionary(DataType::Int32.into(), field.data_type().clone().into()))
 }
 
 fn shared_and(last: impl IntoIterator<Item = Field>) -> SchemaRef {
@@ -48,7 +50,7 @@ fn shared_and(last: impl IntoIterator<Item = Field>) -> SchemaRef {
         optional_text("logger"),
         optional_text("caller"),
         text("message"),
-        Field::new("fields", DataType::Map(field_entry(), false), false),
+        Field::new("fields", map_of(text("key")), false),
         Field::new("repeats", DataType::Int64, false),
         text("template"),
         text("template_id"),
@@ -61,12 +63,8 @@ fn shared_and(last: impl IntoIterator<Item = Field>) -> SchemaRef {
     Arc::new(Schema::new(shared.into_iter().chain(last).collect::<Fields>()))
 }
 
-pub(crate) fn field_entry() -> FieldRef {
-    Arc::new(Field::new("key_value", DataType::Struct(field_entry_members()), false))
-}
-
-pub(crate) fn field_entry_members() -> Fields {
-    Fields::from(vec![text("key"), optional_text("value")])
+fn map_of(key: Field) -> DataType {
+    DataType::Map(Field::new_struct("key_value", vec![key, optional_text("value")], false).into(), false)
 }
 
 pub(crate) fn signature_item() -> FieldRef {

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use arrow::array::{
-    ArrayBuilder, ArrayRef, BinaryArray, BinaryBuilder, DictionaryArray, Int32Array, Int64Array, StringArray,
-    StringBuilder,
+    ArrayBuilder, ArrayRef, BinaryArray, BinaryBuilder, DictionaryArray, Int32Array, Int64Array, ListArray, MapArray,
+    StringArray, StringBuilder, StructArray,
 };
 use arrow::buffer::{BooleanBuffer, NullBuffer, OffsetBuffer};
-use arrow::datatypes::{DataType, Schema};
+use arrow::datatypes::{DataType, Field, FieldRef, Fields, Schema};
+
+use logweir_parsers::Field as Pair;
 
 use crate::interner::{Interner, same};
 
@@ -21,13 +23,16 @@ pub(super) enum Texts {
 
 impl Texts {
     pub(super) fn new(schema: &Schema, name: &str) -> Self {
-        match schema.field_with_name(name).map(|field| field.data_type()) {
-            Err(_) => Texts::Absent,
-            Ok(DataType::Binary) => Texts::Binary(BinaryBuilder::new()),
-            Ok(DataType::Dictionary(_, values)) => {
+        schema.field_with_name(name).map_or(Texts::Absent, Texts::of)
+    }
+
+    fn of(field: &Field) -> Self {
+        match field.data_type() {
+            DataType::Binary => Texts::Binary(BinaryBuilder::new()),
+            DataType::Dictionary(_, values) => {
                 Texts::Dictionary(Dictionary { is_binary: **values == DataType::Binary, ..Dictionary::default() })
             }
-            Ok(_) => Texts::Plain(StringBuilder::new()),
+            _ => Texts::Plain(StringBuilder::new()),
         }
     }
 
@@ -53,11 +58,20 @@ impl Texts {
         }
     }
 
+    /// Appends a value that is most likely the one that last came with this `hint`.
+    #[inline(always)]
+    pub(super) fn push_hinted(&mut self, value: Option<&str>, hint: u64) {
+        match (self, value) {
+            (Texts::Dictionary(column), Some(value)) => column.push_hinted(value.as_bytes(), hint),
+            (column, _) => column.push(value),
+        }
+    }
+
     #[inline]
-    pub(super) fn push_bytes(&mut self, value: &[u8]) {
+    pub(super) fn push_bytes(&mut self, value: &[u8], hint: u64) {
         match self {
             Texts::Binary(column) => column.append_value(value),
-            Texts::Dictionary(column) => column.push(Some(value)),
+            Texts::Dictionary(column) => column.push_hinted(value, hint),
             Texts::Absent | Texts::Plain(_) => {}
         }
     }
@@ -94,13 +108,35 @@ pub(super) struct Dictionary {
     /// The value of the last `run` rows, which are not yet in `keys`.
     steady: Option<Vec<u8>>,
     run: usize,
+    guesses: Guesses,
     is_binary: bool,
+}
+
+/// By hint, the key that came with it last. A guess is always checked, so it may be left from an earlier batch.
+struct Guesses(Box<[u16; 1024]>);
+
+impl Default for Guesses {
+    fn default() -> Self {
+        Guesses(Box::new([0; _]))
+    }
 }
 
 impl Dictionary {
     #[inline]
     fn push(&mut self, value: Option<&[u8]>) {
         self.keys.push(value.map_or(NULL, |value| self.values.number(value) as i32));
+    }
+
+    #[inline(always)]
+    fn push_hinted(&mut self, value: &[u8], hint: u64) {
+        let Guesses(guesses) = &mut self.guesses;
+        let guess = &mut guesses[hint as usize % guesses.len()];
+        let mut number = u32::from(*guess);
+        if !self.values.is_number_of(number, value) {
+            number = self.values.number(value);
+            *guess = number as u16;
+        }
+        self.keys.push(number as i32);
     }
 
     #[inline(always)]
@@ -133,7 +169,7 @@ impl Dictionary {
         self.end_run();
         let mut keys = std::mem::replace(&mut self.keys, Vec::with_capacity(rows));
         let nulls = match self.values.len() {
-            0 => Some(NullBuffer::new_null(rows)),
+            0 if rows > 0 => Some(NullBuffer::new_null(rows)),
             _ if keys.iter().fold(0, |signs, key| signs | key) >= 0 => None,
             _ => Some(BooleanBuffer::collect_bool(rows, |row| keys[row] != NULL).into()),
         };
@@ -142,7 +178,7 @@ impl Dictionary {
         }
         // Arrow's kernels look up the key under a null too, so there is always a value for it.
         let spare = (self.values.len() == 0).then_some(&[][..]);
-        let values = BinaryArray::from_iter_values(self.values.values().chain(spare).collect::<Vec<_>>());
+        let values = BinaryArray::from_iter_values(self.values.values().chain(spare));
         self.values.clear();
         let values: ArrayRef =
             if self.is_binary { Arc::new(values) } else { Arc::new(StringArray::try_from_binary(values).ok()?) };
@@ -189,29 +225,62 @@ impl Numbers {
     }
 }
 
-/// A list for each row, whose items are `N` texts.
-pub(super) struct Lists<const N: usize> {
+/// A map of texts for each row.
+pub(super) struct Maps {
+    entry: FieldRef,
+    members: Fields,
     lengths: Vec<usize>,
-    items: [StringBuilder; N],
+    keys: Texts,
+    values: StringBuilder,
 }
 
-impl<const N: usize> Lists<N> {
-    pub(super) fn new() -> Self {
-        Lists { lengths: Vec::new(), items: std::array::from_fn(|_| StringBuilder::new()) }
+impl Maps {
+    pub(super) fn new(schema: &Schema, name: &str) -> Option<Self> {
+        let DataType::Map(entry, _) = schema.field_with_name(name).ok()?.data_type() else { return None };
+        let DataType::Struct(members) = entry.data_type().clone() else { return None };
+        let keys = Texts::of(members.first()?);
+        Some(Maps { entry: entry.clone(), members, lengths: Vec::new(), keys, values: StringBuilder::new() })
     }
 
     #[inline]
-    pub(super) fn push<'a>(&mut self, items: impl ExactSizeIterator<Item = [&'a str; N]>) {
-        self.lengths.push(items.len());
-        for item in items {
-            for (column, text) in self.items.iter_mut().zip(&item) {
-                column.append_value(text);
-            }
+    pub(super) fn push(&mut self, pairs: &[Pair<'_>], hint: u64) {
+        self.lengths.push(pairs.len());
+        for (place, pair) in (0..).zip(pairs) {
+            self.keys.push_hinted(Some(pair.key), hint.wrapping_add(place));
+            self.values.append_value(pair.value);
         }
     }
 
-    pub(super) fn finish(&mut self) -> (OffsetBuffer<i32>, [ArrayRef; N]) {
-        (OffsetBuffer::from_lengths(self.lengths.drain(..)), self.items.each_mut().map(finish_text))
+    pub(super) fn finish(&mut self) -> Option<ArrayRef> {
+        let columns = vec![self.keys.finish(self.values.len())?, finish_text(&mut self.values)];
+        let entries = StructArray::new(self.members.clone(), columns, None);
+        let offsets = OffsetBuffer::from_lengths(self.lengths.drain(..));
+        Some(Arc::new(MapArray::new(self.entry.clone(), offsets, entries, None, false)))
+    }
+}
+
+/// A list of texts for each row.
+pub(super) struct Lists {
+    item: FieldRef,
+    lengths: Vec<usize>,
+    items: StringBuilder,
+}
+
+impl Lists {
+    pub(super) fn new(schema: &Schema, name: &str) -> Option<Self> {
+        let DataType::List(item) = schema.field_with_name(name).ok()?.data_type() else { return None };
+        Some(Lists { item: item.clone(), lengths: Vec::new(), items: StringBuilder::new() })
+    }
+
+    #[inline]
+    pub(super) fn push<'a>(&mut self, items: impl ExactSizeIterator<Item = &'a str>) {
+        self.lengths.push(items.len());
+        items.for_each(|item| self.items.append_value(item));
+    }
+
+    pub(super) fn finish(&mut self) -> ArrayRef {
+        let offsets = OffsetBuffer::from_lengths(self.lengths.drain(..));
+        Arc::new(ListArray::new(self.item.clone(), offsets, finish_text(&mut self.items), None))
     }
 }
 

@@ -4,14 +4,14 @@ mod columns;
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, BooleanArray, ListArray, MapArray, RecordBatch, RecordBatchOptions, StructArray};
+use arrow::array::{ArrayRef, BooleanArray, RecordBatch, RecordBatchOptions};
 use arrow::datatypes::{SchemaRef, TimestampNanosecondType};
 use logweir_parsers::{Level, Record};
 use logweir_patterns::{Catalogue, Tagger};
 
-use self::columns::{Lists, Numbers, Texts};
+use self::columns::{Lists, Maps, Numbers, Texts};
+use crate::Origin;
 use crate::frame::Cutter;
-use crate::{Origin, schema};
 
 /// Tags records and collects them in columns. It does no work for a column that its schema lacks.
 pub struct BatchBuilder {
@@ -24,8 +24,8 @@ pub struct BatchBuilder {
     ts_inferred: Vec<bool>,
     numbers: [Numbers; NUMBERS.len()],
     texts: [Texts; TEXTS.len()],
-    fields: Option<Lists<2>>,
-    signatures: Option<Lists<1>>,
+    fields: Option<Maps>,
+    signatures: Option<Lists>,
 }
 
 /// The order in which `push` takes the columns apart.
@@ -37,10 +37,9 @@ const TEXTS: [&str; 18] = [
 ];
 
 impl BatchBuilder {
-    /// `schema` has any of the columns of [`schema::logs`] and [`schema::stored`], in any order, as they are or
-    /// [`schema::with_dictionaries`].
+    /// `schema` has any of the columns of [`logs`](crate::schema::logs) and [`stored`](crate::schema::stored), in any
+    /// order, as they are or [`with_dictionaries`](crate::schema::with_dictionaries).
     pub fn new(schema: SchemaRef, catalogue: &Arc<Catalogue>) -> Self {
-        let has = |name| schema.field_with_name(name).is_ok();
         BatchBuilder {
             tagger: Tagger::new(catalogue),
             cutter: Cutter::default(),
@@ -49,8 +48,8 @@ impl BatchBuilder {
             ts_inferred: Vec::new(),
             numbers: NUMBERS.map(|name| Numbers::new(&schema, name)),
             texts: TEXTS.map(|name| Texts::new(&schema, name)),
-            fields: has("fields").then(Lists::new),
-            signatures: has("signatures").then(Lists::new),
+            fields: Maps::new(&schema, "fields"),
+            signatures: Lists::new(&schema, "signatures"),
             schema,
         }
     }
@@ -101,14 +100,16 @@ impl BatchBuilder {
         component.push_steady(named.or(Some(&origin.component)));
         source.push_steady(Some(&origin.name));
         source_id.push_steady(Some(&origin.id));
-        logger.push(record.logger);
-        caller.push(record.caller);
 
         let tags = self.tagger.tag(record);
+        // Records of one template mostly come from one line of a program.
+        let hint = tags.template_id.into();
+        logger.push_hinted(record.logger, hint);
+        caller.push_hinted(record.caller, hint);
         template.push_by_id(tags.template_id.into(), || tags.template);
         template_id.push_by_id(tags.template_id.into(), || tags.template_id.to_hex());
         if let Some(column) = &mut self.signatures {
-            column.push(tags.signatures.ids().map(|id| [id]));
+            column.push(tags.signatures.ids());
         }
 
         let is_routine = record.level.is_some_and(|level| level < Level::Warn) && tags.signatures.is_empty();
@@ -116,11 +117,11 @@ impl BatchBuilder {
         message.push(Some(text.message));
         raw.push(Some(text.raw));
         if let Some(column) = &mut self.fields {
-            column.push(text.fields.iter().map(|field| [field.key, field.value]));
+            column.push(text.fields, hint);
         }
 
         let (cut, clock) = if frame.is_absent() { (&[][..], None) } else { self.cutter.cut(record) };
-        frame.push_bytes(cut);
+        frame.push_bytes(cut, hint);
         frame_clock.push(clock);
     }
 
@@ -146,15 +147,8 @@ impl BatchBuilder {
         Some(match name {
             "ts" => Arc::new(numbers?.reinterpret_cast::<TimestampNanosecondType>().with_timezone("UTC")),
             "ts_inferred" => Arc::new(BooleanArray::new(self.ts_inferred.as_slice().into(), None)),
-            "fields" => {
-                let (offsets, members) = self.fields.as_mut()?.finish();
-                let entries = StructArray::new(schema::field_entry_members(), members.to_vec(), None);
-                Arc::new(MapArray::new(schema::field_entry(), offsets, entries, None, false))
-            }
-            "signatures" => {
-                let (offsets, [ids]) = self.signatures.as_mut()?.finish();
-                Arc::new(ListArray::new(schema::signature_item(), offsets, ids, None))
-            }
+            "fields" => self.fields.as_mut()?.finish()?,
+            "signatures" => self.signatures.as_mut()?.finish(),
             _ => Arc::new(numbers?),
         })
     }

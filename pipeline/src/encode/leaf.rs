@@ -8,7 +8,7 @@ use parquet::schema::types::ColumnDescriptor;
 
 pub(super) struct Leaf {
     pub(super) values: BinaryArray,
-    /// With these, `values` is a dictionary. There is one for each row that is not null.
+    /// With these, `values` is a dictionary. There is one for each row or item that is not null.
     pub(super) keys: Option<ScalarBuffer<i32>>,
     shape: Shape,
 }
@@ -57,8 +57,9 @@ impl Leaf {
 
     fn lists(offsets: &OffsetBuffer<i32>, items: &ArrayRef) -> Option<Leaf> {
         let (first, last) = (*offsets.first()? as usize, *offsets.last()? as usize);
-        let values = as_bytes(items).filter(|items| items.null_count() == 0)?.slice(first, last - first);
-        Some(Leaf { values, keys: None, shape: Shape::Lists(offsets.clone()) })
+        let items = Leaf::flat(&items.slice(first, last - first))?;
+        matches!(items.shape, Shape::Flat { nulls: None, .. })
+            .then(|| Leaf { shape: Shape::Lists(offsets.clone()), ..items })
     }
 
     /// Appends a definition level for each value or gap, and for lists a repetition level too.

@@ -116,9 +116,15 @@ impl TextColumn {
                 self.indices.resize(before + keys.len(), dictionary.number(values.value(0)));
             }
             Some(keys) => {
-                let mut known = vec![None; values.len()];
+                // A slice of a batch has values that none of its rows has, which are kept out of the file.
+                const UNKNOWN: u32 = u32::MAX;
+                let mut known = vec![UNKNOWN; values.len()];
                 let index = |&key: &i32| {
-                    *known[key as usize].get_or_insert_with(|| dictionary.number(values.value(key as usize)))
+                    let index = &mut known[key as usize];
+                    if *index == UNKNOWN {
+                        *index = dictionary.number(values.value(key as usize));
+                    }
+                    *index
                 };
                 self.indices.extend(keys.iter().map(index));
             }
@@ -134,8 +140,7 @@ impl TextColumn {
         append_levels(&self.repetitions, self.descriptor.max_rep_level(), page);
         append_levels(&self.definitions, self.descriptor.max_def_level(), page);
         let encoding = if self.is_plain || self.dictionary.len() == 0 {
-            page.reserve(self.plain_bytes);
-            self.plain.iter().for_each(|values| append_plain(each_value(values), page));
+            self.plain.iter().for_each(|values| append_plain(values, page));
             Encoding::PLAIN
         } else {
             append_indices(&self.indices, self.dictionary.len(), page);
@@ -170,7 +175,7 @@ impl TextColumn {
         let (mut unpacked, mut data_offset) = (0, 0);
         if self.dictionary.len() > 0 {
             packer.page.clear();
-            append_plain(self.dictionary.values(), &mut packer.page);
+            append_plain(&BinaryArray::from_iter_values(self.dictionary.values()), &mut packer.page);
             let (num_values, encoding) = (self.dictionary.len() as u32, Encoding::PLAIN);
             let page = packer.compress(|buf| Page::DictionaryPage { buf, num_values, encoding, is_sorted: false })?;
             let written = writer.write_page(page)?;
@@ -209,10 +214,21 @@ fn each_value(values: &BinaryArray) -> impl Iterator<Item = &[u8]> {
     values.value_offsets().windows(2).map(move |ends| &bytes[ends[0] as usize..ends[1] as usize])
 }
 
-fn append_plain<'a>(values: impl Iterator<Item = &'a [u8]>, page: &mut Vec<u8>) {
-    for value in values {
-        page.extend_from_slice(&(value.len() as u32).to_le_bytes());
-        page.extend_from_slice(value);
+/// Appends each value after its length.
+fn append_plain(values: &BinaryArray, page: &mut Vec<u8>) {
+    /// Copying this much whatever the length, and taking back the excess, is faster than a call to `memcpy`.
+    const AMPLE: usize = 64;
+    let bytes = values.value_data();
+    for &[start, end] in values.value_offsets().array_windows() {
+        let (ample, length) = (&bytes[start as usize..], (end - start) as usize);
+        page.extend_from_slice(&(length as u32).to_le_bytes());
+        match ample.first_chunk::<AMPLE>() {
+            Some(ample) if length <= AMPLE => {
+                page.extend_from_slice(ample);
+                page.truncate(page.len() - AMPLE + length);
+            }
+            _ => page.extend_from_slice(&ample[..length]),
+        }
     }
 }
 

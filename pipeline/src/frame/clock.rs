@@ -1,5 +1,8 @@
 //! The times in a frame. Only the time of day is cut out: the date changes too seldom to cost anything.
 
+use logweir_parsers::fraction;
+use wide::u8x16;
+
 use super::{CLOCK, EPOCH, OTHER_CLOCK};
 
 const SECOND: i64 = 1_000_000_000;
@@ -9,17 +12,48 @@ const CLOCK_LENGTH: usize = "hh:mm:ss".len();
 
 const POWERS_OF_TEN: [i64; 10] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000, SECOND];
 
-const CLOCK_SHAPE: u64 = shape_of(b"00:00:00");
-const NUMBER_SHAPE: u64 = shape_of(b"00000000");
+/// Times are looked for in windows of this many bytes, which overlap so that none is missed.
+const WINDOW: usize = 32;
+const STEP: usize = WINDOW - CLOCK_LENGTH + 1;
 
-/// Eight bytes at once: all ones for each that is a digit, and zeros for the others.
-#[inline]
-const fn shape_of(window: &[u8; 8]) -> u64 {
-    const EACH: u64 = u64::from_le_bytes([1; 8]);
-    // With the digits moved to 0 to 9, adding 0x76 carries into the top bit of every other byte.
-    let values = u64::from_le_bytes(*window) ^ (EACH * b'0' as u64);
-    let others = ((values & (EACH * 0x7f)) + EACH * 0x76) | values;
-    (!others >> 7 & EACH) * 0xff
+/// A bit for each place in a window's first [`STEP`] at which a time may begin.
+#[derive(Debug, PartialEq, Eq)]
+struct Starts {
+    /// Of `00:00:00`.
+    clocks: u32,
+    /// Of eight digits.
+    numbers: u32,
+}
+
+impl Starts {
+    #[inline(always)]
+    fn in_window(window: &[u8; WINDOW]) -> Starts {
+        let (mut digits, mut colons) = (0, 0);
+        for (half, shift) in window.as_chunks().0.iter().zip([0, 16]) {
+            let half = u8x16::from_array(*half);
+            let values = half - u8x16::splat(b'0');
+            digits |= values.min(u8x16::splat(9)).simd_eq(values).to_bitmask() << shift;
+            colons |= half.simd_eq(u8x16::splat(b':')).to_bitmask() << shift;
+        }
+        let pairs = digits & digits >> 1;
+        let (fours, first) = (pairs & pairs >> 2, !(digits << 1));
+        Starts {
+            clocks: first & pairs & colons >> 2 & pairs >> 3 & colons >> 5 & pairs >> 6,
+            numbers: first & fours & fours >> 4,
+        }
+    }
+
+    #[inline(always)]
+    fn in_text(text: &[u8]) -> Starts {
+        text.first_chunk().map_or_else(|| Starts::in_short(text), Starts::in_window)
+    }
+
+    #[inline(never)]
+    fn in_short(text: &[u8]) -> Starts {
+        let mut window = [0; WINDOW];
+        window[..text.len()].copy_from_slice(text);
+        Starts::in_window(&window)
+    }
 }
 
 /// Cuts the times out of one record's text.
@@ -35,40 +69,31 @@ impl Clocks {
         Clocks { ts, time_of_day: ts.rem_euclid(DAY), other: None }
     }
 
-    /// Appends `text` with its times marked.
-    #[inline(always)]
-    pub(super) fn append(&mut self, text: &[u8], frame: &mut Vec<u8>) {
-        if text.len() < CLOCK_LENGTH {
-            text.iter().for_each(|&byte| frame.push(byte));
-        } else {
-            self.append_long(text, frame);
-        }
-    }
-
-    fn append_long(&mut self, text: &[u8], frame: &mut Vec<u8>) {
-        let (mut copied, mut at) = (0, 0);
-        while let Some(window) = text[at..].first_chunk::<CLOCK_LENGTH>() {
-            let shape = shape_of(window);
-            let mark = match shape {
-                CLOCK_SHAPE => self.mark_clock(&text[at..]),
-                NUMBER_SHAPE => self.mark_epoch(&text[at..]),
-                _ => None,
-            };
-            if let Some(Mark { bytes, size, replaces }) = mark {
-                frame.extend_from_slice(&text[copied..at]);
-                frame.extend_from_slice(&bytes);
-                frame.truncate(frame.len() - bytes.len() + size);
-                at += replaces;
-                copied = at;
-            } else {
-                // A time begins with two digits that no digit comes before, so the next that can is after a gap.
-                let digits = shape.trailing_ones() as usize / 8;
-                let digits = if digits == CLOCK_LENGTH { count_digits(&text[at..]) } else { digits };
-                let gap = shape.checked_shr(8 * digits as u32).map_or(0, |rest| rest.trailing_zeros() as usize / 8);
-                at += digits + gap.min(CLOCK_LENGTH.saturating_sub(digits));
+    /// Writes the first `length` bytes of `ample` to `frame` with their times marked, and returns how long that is.
+    pub(super) fn copy(&mut self, ample: &[u8], length: usize, frame: &mut [u8]) -> usize {
+        let text = &ample[..length];
+        let (mut window, mut copied, mut written) = (0, 0, 0);
+        while window + CLOCK_LENGTH <= length {
+            let Starts { clocks, numbers } = Starts::in_text(&ample[window..]);
+            let mut starts = clocks | numbers;
+            while starts != 0 {
+                let bit = starts.trailing_zeros();
+                starts &= starts - 1;
+                let at = window + bit as usize;
+                if at < copied || at + CLOCK_LENGTH > length {
+                    continue;
+                }
+                let mark =
+                    if clocks >> bit & 1 == 1 { self.mark_clock(&text[at..]) } else { self.mark_epoch(&text[at..]) };
+                if let Some(Mark { bytes, size, replaces }) = mark {
+                    written += copy(&ample[copied..], at - copied, &mut frame[written..]);
+                    frame[written..written + bytes.len()].copy_from_slice(&bytes);
+                    (written, copied) = (written + size, at + replaces);
+                }
             }
+            window = copied.max(window + STEP);
         }
-        frame.extend_from_slice(&text[copied..]);
+        written + copy(&ample[copied..], length - copied, &mut frame[written..])
     }
 
     #[inline]
@@ -76,11 +101,10 @@ impl Clocks {
         let [h, hh, b':', m @ b'0'..=b'5', mm, b':', s @ b'0'..=b'5', ss, rest @ ..] = text else { return None };
         let pair = |tens: &u8, ones: &u8| i64::from((tens - b'0') * 10 + (ones - b'0'));
         let hour = Some(pair(h, hh)).filter(|&hour| hour < 24)?;
-        let fraction = fraction_of(rest, 9);
-        let unit = POWERS_OF_TEN[9 - fraction.len()];
-        let written = (hour * 3600 + pair(m, mm) * 60 + pair(s, ss)) * SECOND + number(fraction) * unit;
-        let replaces = CLOCK_LENGTH + fraction.len() + usize::from(!fraction.is_empty());
-        let digits = fraction.len() as u8;
+        let (nanos, digits) = rest.strip_prefix(b".").map_or((0, 0), fraction);
+        let written = (hour * 3600 + pair(m, mm) * 60 + pair(s, ss)) * SECOND + nanos;
+        let (unit, replaces) = (POWERS_OF_TEN[9 - digits], CLOCK_LENGTH + digits + usize::from(digits > 0));
+        let digits = digits as u8;
         // What is written may be `ts` in another zone, with its last digits dropped.
         let behind = self.time_of_day - written;
         if behind.rem_euclid(MINUTE) < unit {
@@ -108,6 +132,16 @@ impl Clocks {
     }
 }
 
+/// Copies the first `length` bytes of `ample`, and returns `length`. What follows in `frame` may be written over.
+#[inline(always)]
+fn copy(ample: &[u8], length: usize, frame: &mut [u8]) -> usize {
+    match (ample.first_chunk::<WINDOW>(), frame.first_chunk_mut()) {
+        (Some(ample), Some(frame)) if length <= WINDOW => *frame = *ample,
+        _ => frame[..length].copy_from_slice(&ample[..length]),
+    }
+    length
+}
+
 struct Mark {
     bytes: [u8; 4],
     /// How many of `bytes` are the mark.
@@ -116,14 +150,10 @@ struct Mark {
     replaces: usize,
 }
 
+/// Stops at more digits than any time has.
 #[inline]
 fn count_digits(text: &[u8]) -> usize {
-    text.iter().take_while(|byte| byte.is_ascii_digit()).count()
-}
-
-#[inline]
-fn number(digits: &[u8]) -> i64 {
-    digits.iter().fold(0, |value, digit| value * 10 + i64::from(digit - b'0'))
+    text.iter().take(20).take_while(|byte| byte.is_ascii_digit()).count()
 }
 
 /// Up to `most` digits after the point that `text` begins with.
@@ -180,13 +210,30 @@ fn write_digits(mut value: i64, count: u8, out: &mut Vec<u8>) {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
+    proptest! {
+        #[test]
+        fn a_window_shows_the_starts_that_a_byte_scan_finds(text in "([0-9]{1,9}|12:34:56|:|/|é| ){0,12}") {
+            let text = &text.as_bytes()[..text.len().min(WINDOW)];
+            let starts = |shape: &[u8; 8]| {
+                let fits = |(byte, like): (&u8, &u8)| if *like == b'0' { byte.is_ascii_digit() } else { byte == like };
+                let places = text.windows(8).enumerate().filter(|(_, window)| window.iter().zip(shape).all(fits));
+                places.filter(|&(at, _)| at == 0 || !text[at - 1].is_ascii_digit()).map(|(at, _)| 1 << at).sum()
+            };
+            prop_assert_eq!(Starts::in_text(text), Starts { clocks: starts(b"00:00:00"), numbers: starts(b"00000000") });
+        }
+    }
+
     #[test]
-    fn the_shape_has_ones_for_the_digits_only() {
-        for byte in 0..=u8::MAX {
-            let window = [b'0', byte, 0xff, byte, b'9', b':', b'/', byte];
-            assert_eq!(shape_of(&window).to_le_bytes(), window.map(|it| if it.is_ascii_digit() { 0xff } else { 0 }));
+    fn a_clock_is_marked_wherever_it_stands_and_not_beyond_the_gap() {
+        for padding in 0..3 * WINDOW {
+            let text = format!("{:padding$}00:00:01.25 00:00:02", "");
+            let mut frame = vec![0; text.len()];
+            let length = Clocks::new(1_250_000_000).copy(text.as_bytes(), text.len() - 1, &mut frame);
+            assert_eq!(frame[..length], [&text.as_bytes()[..padding], &[CLOCK, 2, 0, 0], b" 00:00:0"].concat());
         }
     }
 }

@@ -9,65 +9,160 @@ use super::{CALLER, ESCAPED, KEY, LOGGER, MESSAGE, MOST_ESCAPES, SKIP, VALUE, es
 /// Makes frames, reusing its buffers.
 #[derive(Default)]
 pub(crate) struct Cutter {
-    frame: Vec<u8>,
-    cuts: Vec<Cut>,
-    needle: Vec<u8>,
-    /// How many more pieces of this record may be looked for in vain. Each costs a pass over `raw`.
-    misses_left: u32,
+    /// Room for a frame. It only grows, so that writing needs no care for its length.
+    room: Vec<u8>,
+    finder: Finder,
 }
 
+/// Where a piece stands in `raw`.
 #[derive(Clone, Copy)]
-struct Cut {
+struct Place {
     start: usize,
     end: usize,
-    mark: u8,
     escapes: u32,
-    /// Of a key or a value: how many fields there are up to and including its own.
-    field: usize,
+}
+
+impl Place {
+    const NOWHERE: Place = Place { start: usize::MAX, end: usize::MAX, escapes: 0 };
 }
 
 impl Cutter {
     /// The record's `frame` and `frame_clock`.
     pub(crate) fn cut(&mut self, record: &Record<'_>) -> (&[u8], Option<i64>) {
-        let raw = record.raw.as_bytes();
-        self.cuts.clear();
-        self.misses_left = 8;
-        for (mark, piece) in [(CALLER, record.caller), (MESSAGE, Some(record.message)), (LOGGER, record.logger)] {
-            self.find(raw, 0, piece.unwrap_or_default().as_bytes(), mark, 0);
+        let (raw, finder) = (record.raw.as_bytes(), &mut self.finder);
+        // A piece takes no less of `raw` than its marks do of the frame, so only the skips can make that longer.
+        let most = raw.len() + record.fields.len() + SHORT_GAP;
+        if self.room.len() < most {
+            self.room.resize(most, 0);
         }
+
+        finder.misses_left = 8;
+        let mut find = |piece: Option<&str>| finder.find(raw, 0, piece.unwrap_or_default()).unwrap_or(Place::NOWHERE);
+        let mut columns =
+            [(find(record.caller), CALLER), (find(Some(record.message)), MESSAGE), (find(record.logger), LOGGER)];
+        for at in [0, 1, 0] {
+            if columns[at].0.start > columns[at + 1].0.start {
+                columns.swap(at, at + 1);
+            }
+        }
+
+        let mut clocks = Clocks::new(record.ts);
+        let mut pen = Pen { raw, read: 0, frame: &mut self.room, written: 0, clocks: &mut clocks, columns: &columns };
         // Fields are cut in their own order only, which is what lets the marks do without numbers.
-        let mut from = 0;
-        for (field, pair) in (1..).zip(record.fields) {
-            from = self.find(raw, from, pair.key.as_bytes(), KEY, field);
-            from = self.find(raw, from, pair.value.as_bytes(), VALUE, field);
+        let (mut from, mut skips) = (0, 0);
+        for field in record.fields {
+            skips += 1;
+            if let Some(key) = finder.find(raw, from, field.key) {
+                (from, skips) = (key.end, if pen.cut_field(key, skips - 1, KEY) { 0 } else { skips });
+            }
+            if let Some(value) = finder.find(raw, from, field.value) {
+                (from, skips) = (value.end, if pen.cut_field(value, skips, VALUE) { 0 } else { skips });
+            }
         }
-        if !self.cuts.is_sorted_by_key(|cut| cut.start) {
-            self.cuts.sort_unstable_by_key(|cut| cut.start);
-        }
-        let other_clock = self.write(raw, record.ts);
-        (&self.frame, other_clock)
+        pen.cut_columns_before(raw.len());
+        pen.copy_to(raw.len());
+        let length = pen.written;
+        (&self.room[..length], clocks.other)
+    }
+}
+
+/// No time fits in a gap that is shorter than this.
+const SHORT_GAP: usize = 8;
+
+/// Writes a frame from left to right.
+struct Pen<'a> {
+    raw: &'a [u8],
+    read: usize,
+    frame: &'a mut [u8],
+    written: usize,
+    clocks: &'a mut Clocks,
+    /// The pieces other than fields that are still to come, in order, and their marks.
+    columns: &'a [(Place, u8)],
+}
+
+impl Pen<'_> {
+    #[inline(always)]
+    fn cut_field(&mut self, place: Place, skips: usize, mark: u8) -> bool {
+        self.cut_columns_before(place.start);
+        self.cut(place, skips, mark)
     }
 
-    /// Notes where `piece` stands in `raw` at or after `from`. Returns where it ends, or `from`.
     #[inline(always)]
-    fn find(&mut self, raw: &[u8], from: usize, piece: &[u8], mark: u8, field: usize) -> usize {
+    fn cut_columns_before(&mut self, end: usize) {
+        while let [(place, mark), rest @ ..] = self.columns
+            && place.start < end
+        {
+            self.cut(*place, 0, *mark);
+            self.columns = rest;
+        }
+    }
+
+    /// Marks a piece, unless it overlaps the one before.
+    #[inline(always)]
+    fn cut(&mut self, place: Place, skips: usize, mark: u8) -> bool {
+        if place.start < self.read {
+            return false;
+        }
+        self.copy_to(place.start);
+        if skips > 0 || place.escapes > 0 {
+            self.written += write_prefix(skips, place.escapes as usize, &mut self.frame[self.written..]);
+        }
+        self.frame[self.written] = mark;
+        (self.written, self.read) = (self.written + 1, place.end);
+        true
+    }
+
+    #[inline(always)]
+    fn copy_to(&mut self, end: usize) {
+        let (text, length, frame) = (&self.raw[self.read..], end - self.read, &mut self.frame[self.written..]);
+        if length >= SHORT_GAP {
+            self.written += self.clocks.copy(text, length, frame);
+            return;
+        }
+        // Copying too much takes two instructions, and the excess is written over.
+        let ample = text.first_chunk().copied().unwrap_or_else(|| padded(text));
+        frame[..SHORT_GAP].copy_from_slice(&ample);
+        self.written += length;
+    }
+}
+
+#[inline]
+fn padded(short: &[u8]) -> [u8; SHORT_GAP] {
+    short.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)).to_le_bytes()
+}
+
+#[cold]
+fn write_prefix(skips: usize, escapes: usize, frame: &mut [u8]) -> usize {
+    frame[..skips].fill(SKIP);
+    frame[skips..skips + escapes].fill(ESCAPED);
+    skips + escapes
+}
+
+#[derive(Default)]
+struct Finder {
+    needle: Vec<u8>,
+    /// How many more pieces of this record may be looked for in vain. Each costs a pass over `raw`.
+    misses_left: u32,
+}
+
+impl Finder {
+    /// Where `piece` stands in `raw` at or after `from`.
+    #[inline(always)]
+    fn find(&mut self, raw: &[u8], from: usize, piece: &str) -> Option<Place> {
         // The parsers borrow whatever they can, so the address of a piece is usually its place.
         let start = piece.as_ptr().addr().wrapping_sub(raw.as_ptr().addr());
-        let found = if piece.is_empty() {
+        if piece.is_empty() {
             None
         } else if start < raw.len() && piece.len() <= raw.len() - start {
-            (start >= from).then_some((start, piece.len(), 0))
+            (start >= from).then_some(Place { start, end: start + piece.len(), escapes: 0 })
         } else {
-            self.search(raw, from, piece)
-        };
-        let Some((start, length, escapes)) = found else { return from };
-        self.cuts.push(Cut { start, end: start + length, mark, escapes, field });
-        start + length
+            self.search(raw, from, piece.as_bytes())
+        }
     }
 
-    /// The start and length of a copied piece, and how many times it is escaped there.
+    /// The same for a piece that was copied, and may be escaped in `raw`.
     #[inline(never)]
-    fn search(&mut self, raw: &[u8], from: usize, piece: &[u8]) -> Option<(usize, usize, u32)> {
+    fn search(&mut self, raw: &[u8], from: usize, piece: &[u8]) -> Option<Place> {
         if self.misses_left == 0 {
             return None;
         }
@@ -79,7 +174,7 @@ impl Cutter {
             let near = [2, 3].into_iter().find(|&at| rest.get(at..).is_some_and(|it| it.starts_with(&self.needle)));
             if let Some(at) = near.or_else(|| find(rest, &self.needle)) {
                 let escapes = if self.needle.len() == piece.len() { 0 } else { escapes };
-                return Some((from + at, self.needle.len(), escapes));
+                return Some(Place { start: from + at, end: from + at + self.needle.len(), escapes });
             }
             if escapes == 1 && self.needle.len() == piece.len() {
                 break;
@@ -87,29 +182,6 @@ impl Cutter {
         }
         self.misses_left -= 1;
         None
-    }
-
-    fn write(&mut self, raw: &[u8], ts: i64) -> Option<i64> {
-        let frame = &mut self.frame;
-        frame.clear();
-        let mut clocks = Clocks::new(ts);
-        let (mut at, mut field) = (0, 0);
-        for cut in &self.cuts {
-            if cut.start < at {
-                continue;
-            }
-            clocks.append(&raw[at..cut.start], frame);
-            for _ in field + usize::from(cut.mark == KEY)..cut.field {
-                frame.push(SKIP);
-            }
-            for _ in 0..cut.escapes {
-                frame.push(ESCAPED);
-            }
-            frame.push(cut.mark);
-            (at, field) = (cut.end, field.max(cut.field));
-        }
-        clocks.append(&raw[at..], frame);
-        clocks.other
     }
 }
 

@@ -8,6 +8,8 @@ mod clock;
 mod cut;
 mod rebuild;
 
+use logweir_parsers::find_any;
+
 pub(crate) use cut::Cutter;
 pub use rebuild::{RAW_INPUTS, rebuild_raw};
 
@@ -29,20 +31,21 @@ const OTHER_CLOCK: u8 = 0xfd;
 /// The leading digits of `ts`. Then two bytes, how many stand before and after the point.
 const EPOCH: u8 = 0xfe;
 
-/// The letter after the backslash, for the characters that Go and JSON both escape in the same way; otherwise zero.
-static ESCAPE_LETTERS: [u8; 256] = {
-    let mut letters = [0; 256];
-    (letters[b'"' as usize], letters[b'\\' as usize]) = (b'"', b'\\');
-    (letters[b'\n' as usize], letters[b'\t' as usize], letters[b'\r' as usize]) = (b'n', b't', b'r');
-    letters
-};
-
-/// Appends `text`, escaped `times` times.
+/// Appends `text`, escaped `times` times. Only the characters that Go and JSON both escape in the same way are.
 fn escape(mut text: &[u8], times: u32, out: &mut Vec<u8>) {
     if times > 0 {
-        while let Some(at) = text.iter().position(|&byte| ESCAPE_LETTERS[usize::from(byte)] != 0) {
+        while let Some(at) = find_any(text, *b"\"\\\n\t\r") {
+            let letter = match text[at] {
+                b'\n' => b'n',
+                b'\t' => b't',
+                b'\r' => b'r',
+                itself => itself,
+            };
             out.extend_from_slice(&text[..at]);
-            escape(&[b'\\', ESCAPE_LETTERS[usize::from(text[at])]], times - 1, out);
+            match times {
+                1 => out.extend_from_slice(&[b'\\', letter]),
+                _ => escape(&[b'\\', letter], times - 1, out),
+            }
             text = &text[at + 1..];
         }
     }

@@ -58,7 +58,7 @@ impl ReadOptions {
             threads: 0,
             max_record_bytes: Defaults::MAX_RECORD_BYTES,
             max_json_depth: Defaults::MAX_JSON_DEPTH,
-            chunk_bytes: 128 << 10,
+            chunk_bytes: 64 << 10,
             progress: None,
             text_of_notable_only: false,
         }
