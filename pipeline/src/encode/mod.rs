@@ -27,6 +27,8 @@ const LARGE_ROW_GROUP: u64 = 16 << 10;
 /// A writer holds megabytes of buffers, so the rows of further days wait as they are.
 const MOST_WRITERS: usize = 2;
 const MOST_WAITING_BYTES: usize = 32 << 20;
+/// A day is taken to be over once this many rows of others have come, and its writer gives way at once.
+const IDLE_ROWS: usize = 32 << 10;
 
 /// A whole Parquet file in memory.
 #[derive(Clone, Debug)]
@@ -46,6 +48,8 @@ pub struct ParquetEncoder {
     writers: Vec<DayWriter>,
     waiting: BTreeMap<i64, Vec<RecordBatch>>,
     waiting_bytes: usize,
+    /// How many rows have come.
+    rows: usize,
 }
 
 impl ParquetEncoder {
@@ -61,7 +65,9 @@ impl ParquetEncoder {
         let mut files = Vec::new();
         for (day, rows) in split_by_day(batch)? {
             let has_writer = self.writers.iter().any(|writer| writer.day == day);
-            if has_writer || (self.writers.len() < MOST_WRITERS && !self.waiting.contains_key(&day)) {
+            let has_room = self.writers.len() < MOST_WRITERS || self.rows - self.writers[0].used >= IDLE_ROWS;
+            self.rows += rows.num_rows();
+            if has_writer || (has_room && !self.waiting.contains_key(&day)) {
                 self.write_day(day, &rows, &mut files)?;
             } else {
                 self.waiting_bytes += rows.get_array_memory_size();
@@ -128,6 +134,7 @@ impl ParquetEncoder {
             files.push(self.writers.remove(0).finish()?);
         }
         write(&mut writer)?;
+        writer.used = self.rows;
         if writer.parquet.bytes_written() >= Self::FULL_FILE_BYTES {
             files.push(writer.finish()?);
         } else {
@@ -163,6 +170,8 @@ fn split_by_day(batch: &RecordBatch) -> Result<Vec<(i64, RecordBatch)>> {
 struct DayWriter {
     day: i64,
     parquet: FileWriter,
+    /// [`ParquetEncoder::rows`] at the last write.
+    used: usize,
     rows: u64,
     first_ts: i64,
     last_ts: i64,
@@ -171,7 +180,7 @@ struct DayWriter {
 impl DayWriter {
     fn new(day: i64) -> Result<Self> {
         let parquet = FileWriter::new()?;
-        Ok(DayWriter { day, parquet, rows: 0, first_ts: i64::MAX, last_ts: i64::MIN })
+        Ok(DayWriter { day, parquet, used: 0, rows: 0, first_ts: i64::MAX, last_ts: i64::MIN })
     }
 
     fn write(&mut self, batch: &RecordBatch) -> Result<()> {

@@ -11,6 +11,7 @@ use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use super::{DAY, IDLE_ROWS};
 use crate::{BatchBuilder, Origin, ParquetEncoder, schema};
 
 /// Consecutive rows whose texts are drawn from this many distinct ones; none means nulls and empty lists.
@@ -78,6 +79,28 @@ proptest! {
 #[test]
 fn a_dictionary_too_large_for_two_byte_indices_comes_back() {
     check(&[Stretch { rows: 67_000, variety: usize::MAX - 1 }]);
+}
+
+#[test]
+fn a_day_that_is_over_gives_way_to_a_new_one_and_days_that_alternate_do_not() {
+    let mut builder = BatchBuilder::new(schema::stored(), &Arc::new(Catalogue::empty()));
+    let mut encoder = ParquetEncoder::new();
+    let mut closed_by = |day: i64, rows: usize| {
+        (0..rows).for_each(|_| builder.push(&Origin::default(), &Record::text(day * DAY, "")));
+        encoder
+            .write(&builder.finish())
+            .unwrap()
+            .iter()
+            .map(|file| (file.first_ts / DAY, file.rows))
+            .collect::<Vec<_>>()
+    };
+    for day in [0, 1, 2, 0, 1, 2] {
+        assert_eq!(closed_by(day, 1), []);
+    }
+    assert_eq!(closed_by(1, IDLE_ROWS), []);
+    assert_eq!(closed_by(3, 1), [(0, 2)]);
+    let rest: Vec<_> = encoder.finish().unwrap().iter().map(|file| (file.first_ts / DAY, file.rows)).collect();
+    assert_eq!(rest, [(1, IDLE_ROWS as u64 + 2), (3, 1), (2, 2)]);
 }
 
 #[test]
