@@ -49,7 +49,20 @@ impl Chart {
             thousands(total),
             span_text(whole_seconds(length)),
             per_hour(total, length)
-        )
+        )?;
+        self.note_partial_intervals(series, out)
+    }
+
+    /// A short bar at either end would otherwise pass for a rise or a recovery.
+    fn note_partial_intervals(&self, series: &Series, out: &mut dyn Write) -> io::Result<()> {
+        let [_, .., _] = series.counts[..] else { return Ok(()) };
+        let ends =
+            [(self.step - self.span.0.rem_euclid(self.step), "first"), (self.span.1.rem_euclid(self.step), "last")];
+        for (covered, end) in ends.into_iter().filter(|(covered, _)| *covered < self.step / 10 * 9) {
+            let percent = (covered as f64 / self.step as f64 * 100.0).ceil().max(1.0);
+            writeln!(out, "The logs cover {percent}% of the {end} interval, so its rate may be too low.")?;
+        }
+        Ok(())
     }
 
     /// For each group, its name and a line of marks scaled to its own peak.
