@@ -4,13 +4,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use datafusion::error::Result;
+use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::disk_manager::{DiskManagerBuilder, DiskManagerMode};
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::prelude::{SessionConfig, SessionContext};
 
-use crate::functions;
 use crate::minutes::WholeMinutes;
 use crate::pool::{MERGE_FAN_IN, Pool};
+use crate::{filter_first, functions};
 
 pub(crate) const CATALOG: &str = "logweir";
 pub(crate) const SCHEMA: &str = "public";
@@ -80,7 +81,8 @@ pub(crate) fn context(threads: usize, resources: &Resources) -> Result<SessionCo
     if limit / threads < ROOMY_THREAD_BYTES {
         config = config.with_batch_size(1024);
     }
-    let mut context = SessionContext::new_with_config_rt(config, runtime);
+    let state = SessionStateBuilder::new().with_config(config).with_runtime_env(runtime).with_default_features();
+    let mut context = SessionContext::from(state.with_physical_optimizer_rules(filter_first::rules()).build());
     functions::register(&mut context)?;
     context.add_analyzer_rule(Arc::new(WholeMinutes));
     #[cfg(feature = "cluster")]

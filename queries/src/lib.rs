@@ -8,6 +8,7 @@
 pub mod cluster;
 mod engine;
 mod filter;
+mod filter_first;
 mod functions;
 mod inputs;
 mod minutes;

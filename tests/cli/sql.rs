@@ -99,6 +99,31 @@ fn sql_takes_what_people_type() {
 }
 
 #[test]
+fn nothing_is_computed_for_the_rows_that_a_query_excludes() {
+    let scratch = Scratch::new();
+    let store = ingested(&scratch, "app", "level=info msg=up\nlevel=error msg=7\n");
+    for from in ["logs", "(SELECT level, line, seq, upper(message) AS message FROM logs)"] {
+        let query = format!("SELECT level, CAST(message AS int) + line + seq AS n FROM {from} WHERE level = 'error'");
+        assert_eq!(sql(&query, &[&store]), [json!({"level": "error", "n": 13})], "{query}");
+    }
+    let plan = sql("EXPLAIN FORMAT INDENT SELECT * FROM logs WHERE level = 'error'", &[&store]);
+    let steps = plan[1]["plan"].as_str().unwrap();
+    assert!(steps.find("rebuild_raw").unwrap() < steps.find("FilterExec").unwrap(), "{steps}");
+}
+
+#[test]
+fn a_join_on_a_range_of_time_computes_its_bounds_once_for_each_row() {
+    let scratch = Scratch::new();
+    let store = ingested(&scratch, "app", APP_LOG);
+    let query = "SELECT b.line FROM logs a JOIN logs b ON b.ts BETWEEN a.ts - INTERVAL '1 minute' AND a.ts
+        WHERE a.level = 'warn' ORDER BY 1";
+    assert_eq!(column(&sql(query, &[&store]), "line"), json!([1, 2]));
+    let plan = sql(&format!("EXPLAIN FORMAT INDENT {query}"), &[&store]);
+    let join = plan[1]["plan"].as_str().unwrap().lines().find(|step| step.contains("NestedLoopJoinExec")).unwrap();
+    assert!(!join.contains("Interval"), "{join}");
+}
+
+#[test]
 fn a_mistake_is_pointed_at() {
     let scratch = Scratch::new();
     let log = scratch.write("app.log", APP_LOG);
