@@ -2,7 +2,10 @@
 
 use std::sync::{Arc, LazyLock};
 
+use arrow::array::RecordBatch;
+use arrow::compute::cast;
 use arrow::datatypes::{DataType, Field, FieldRef, Fields, Schema, SchemaRef, TimeUnit};
+use arrow::error::ArrowError;
 
 /// The table that users query; docs/record.md describes each column.
 pub fn logs() -> SchemaRef {
@@ -27,6 +30,13 @@ pub fn with_dictionaries(schema: &Schema) -> SchemaRef {
         _ => field.clone(),
     };
     Arc::new(Schema::new(schema.fields().iter().map(convert).collect::<Fields>()))
+}
+
+/// Rows of [`stored`] in its plain types.
+pub(crate) fn without_dictionaries(batch: &RecordBatch) -> Result<RecordBatch, ArrowError> {
+    let schema = stored();
+    let column = |field: &FieldRef| cast(batch.column(batch.schema_ref().index_of(field.name())?), field.data_type());
+    RecordBatch::try_new(schema.clone(), schema.fields().iter().map(column).collect::<Result<_, _>>()?)
 }
 
 fn as_dictionary(field: &Field) -> Field {

@@ -20,6 +20,7 @@ use jiff::tz::Offset;
 use parquet::file::metadata::ParquetMetaDataReader;
 
 use self::file::FileWriter;
+use crate::schema;
 
 const DAY: i64 = 86_400 * 1_000_000_000;
 /// Row groups of this many rows compress and scan about as well as full ones.
@@ -70,6 +71,9 @@ impl ParquetEncoder {
             if has_writer || (has_room && !self.waiting.contains_key(&day)) {
                 self.write_day(day, &rows, &mut files)?;
             } else {
+                // A few rows would keep the whole batch's dictionaries, and soon fill the room for waiting.
+                let is_few = rows.num_rows() < batch.num_rows() / 8;
+                let rows = if is_few { schema::without_dictionaries(&rows)? } else { rows };
                 self.waiting_bytes += rows.get_array_memory_size();
                 self.waiting.entry(day).or_default().push(rows);
             }

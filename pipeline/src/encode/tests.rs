@@ -104,6 +104,22 @@ fn a_day_that_is_over_gives_way_to_a_new_one_and_days_that_alternate_do_not() {
 }
 
 #[test]
+fn a_batch_of_many_days_and_large_dictionaries_gives_one_file_a_day() {
+    let schema = schema::with_dictionaries(&schema::stored());
+    let mut builder = BatchBuilder::new(schema, &Arc::new(Catalogue::empty()));
+    let mut encoder = ParquetEncoder::new();
+    for _ in 0..2 {
+        for day in 0..50 {
+            let (caller, mut record) = (day.to_string().repeat(10_000), Record::text(day * DAY, ""));
+            record.caller = Some(&caller);
+            builder.push(&Origin::default(), &record);
+        }
+        assert!(encoder.write(&builder.finish()).unwrap().is_empty());
+    }
+    assert_eq!(encoder.finish().unwrap().iter().map(|file| file.rows).collect::<Vec<_>>(), [2; 50]);
+}
+
+#[test]
 fn a_file_of_large_row_groups_is_adopted_between_other_rows_and_a_small_one_is_not() {
     let all = batches(schema::stored(), &[Stretch { rows: 10, variety: 5 }, Stretch { rows: 16 << 10, variety: 5 }]);
     let mut encoder = ParquetEncoder::new();

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use arrow::array::{
     Array, ArrayAccessor, AsArray, Int64Array, ListArray, RecordBatch, StringArray, TypedDictionaryArray, UInt64Array,
 };
-use arrow::compute::{cast, take_record_batch};
+use arrow::compute::take_record_batch;
 use arrow::datatypes::{Int32Type, Int64Type, TimestampNanosecondType};
 use foldhash::HashMap;
 use logweir_parsers::Level;
@@ -187,9 +187,7 @@ impl<'a> Columns<'a> {
 
 /// Some rows of `batch` without dictionaries, and their `raw`.
 fn plain_rows(batch: &RecordBatch, rows: Vec<u64>) -> Result<(RecordBatch, StringArray)> {
-    let (taken, schema) = (take_record_batch(batch, &UInt64Array::from(rows))?, schema::stored());
-    let columns = taken.columns().iter().zip(schema.fields()).map(|(column, field)| cast(column, field.data_type()));
-    let plain = RecordBatch::try_new(schema.clone(), columns.collect::<Result<_, _>>()?)?;
+    let plain = schema::without_dictionaries(&take_record_batch(batch, &UInt64Array::from(rows))?)?;
     let inputs: Vec<_> = RAW_INPUTS.iter().filter_map(|name| plain.column_by_name(name).cloned()).collect();
     Ok((plain, rebuild_raw(&inputs)?))
 }
