@@ -58,6 +58,9 @@ impl Mistake {
             DataFusionError::NotImplemented(message) => mistake.message = format!("not supported: {message}"),
             other => mistake.message = shorten(&other.message()),
         }
+        if mistake.message.starts_with("Cannot cast string") && sql.to_ascii_lowercase().contains("cast") {
+            mistake.hint = Some("TRY_CAST gives null for such a value; conditions are tested in no fixed order".into());
+        }
         mistake
     }
 

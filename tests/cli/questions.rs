@@ -39,6 +39,7 @@ fn rate_fills_empty_intervals_with_zero() {
     assert_eq!(bars, [0, 42, 0, 0, 21], "{chart}");
     assert!(chart.lines().all(|line| line.chars().count() <= 80), "{chart}");
     assert!(chart.contains("84% of the first interval") && chart.contains("50% of the last"), "{chart}");
+    logweir(["rate", &logs.path(""), "--every", "1h"]).exits(0).prints("8% of the interval");
 
     let by_node = [&args[..], &["--by", "node"]].concat();
     assert_eq!(rows(&by_node, &["fields_node", "count"])[9], json!(["n2", 1]));

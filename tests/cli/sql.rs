@@ -137,7 +137,7 @@ fn a_mistake_is_pointed_at() {
     fails("SELECT * FROM log").complains("did you mean logs?");
     fails("SELECT duration_second(message) FROM logs").complains("did you mean duration_seconds?");
     fails("SELECT level FROM logs WHERE").complains("found the end").complains("^");
-    fails("SELECT CAST(message AS INT) FROM logs WHERE line = 1").complains("started");
+    fails("SELECT CAST(message AS INT) FROM logs WHERE line = 1").complains("started").complains("TRY_CAST");
     fails("SELECT date_trunc(ts) FROM logs").complains("usage: date_trunc(precision, expression)");
     fails("DROP TABLE logs").complains("logs");
     fails(&format!("SELECT 1{}", " + 1".repeat(20_000))).complains("words and operators");

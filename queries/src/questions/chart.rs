@@ -55,12 +55,14 @@ impl Chart {
 
     /// A short bar at either end would otherwise pass for a rise or a recovery.
     fn note_partial_intervals(&self, series: &Series, out: &mut dyn Write) -> io::Result<()> {
-        let [_, .., _] = series.counts[..] else { return Ok(()) };
-        let ends =
-            [(self.step - self.span.0.rem_euclid(self.step), "first"), (self.span.1.rem_euclid(self.step), "last")];
-        for (covered, end) in ends.into_iter().filter(|(covered, _)| *covered < self.step / 10 * 9) {
+        let (first, last) = self.span;
+        let ends = match series.counts.len() {
+            1 => vec![(last - first, "the")],
+            _ => vec![(self.step - first.rem_euclid(self.step), "the first"), (last.rem_euclid(self.step), "the last")],
+        };
+        for (covered, which) in ends.into_iter().filter(|(covered, _)| *covered < self.step / 10 * 9) {
             let percent = (covered as f64 / self.step as f64 * 100.0).ceil().max(1.0);
-            writeln!(out, "The logs cover {percent}% of the {end} interval, so its rate may be too low.")?;
+            writeln!(out, "The logs cover {percent}% of {which} interval, so its rate may be too low.")?;
         }
         Ok(())
     }
