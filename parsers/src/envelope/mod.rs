@@ -14,7 +14,7 @@ pub(crate) use syslog::priority;
 
 use crate::scratch::Context;
 use crate::time::Stamp;
-use crate::{Field, Level, body};
+use crate::{Field, Level};
 
 /// Takes one envelope off `text` and returns what was inside. It changes the envelope only if it returns that.
 type Opener = for<'a> fn(&'a str, &mut Envelope<'a>, &mut Context<'a>) -> Option<&'a str>;
@@ -45,9 +45,6 @@ pub(crate) fn open_all<'a>(text: &'a str, envelope: &mut Envelope<'a>, cx: &mut 
         }
         envelope.facts.depth += 1;
         inner = Some(opened);
-        if body::is_klog_header(opened.as_bytes()) {
-            break;
-        }
     }
     inner
 }

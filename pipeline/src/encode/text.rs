@@ -117,14 +117,9 @@ impl TextColumn {
             }
             Some(keys) => {
                 // A slice of a batch has values that none of its rows has, which are kept out of the file.
-                const UNKNOWN: u32 = u32::MAX;
-                let mut known = vec![UNKNOWN; values.len()];
+                let mut known = vec![None; values.len()];
                 let index = |&key: &i32| {
-                    let index = &mut known[key as usize];
-                    if *index == UNKNOWN {
-                        *index = dictionary.number(values.value(key as usize));
-                    }
-                    *index
+                    *known[key as usize].get_or_insert_with(|| dictionary.number(values.value(key as usize)))
                 };
                 self.indices.extend(keys.iter().map(index));
             }
