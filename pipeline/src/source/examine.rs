@@ -87,6 +87,10 @@ impl<'a> Examiner<'a> {
     }
 
     fn text(&self, place: Place, blob: &Blob, head: Head, budget: &Budget) -> Vec<Found> {
+        // An archive's members share a budget, so it can run out within this head. Such a scrap tells nothing.
+        if let Some(error) = head.error.as_ref().filter(|_| budget.is_spent()) {
+            return vec![place.fault(reason(error))];
+        }
         if blob.layers() > 0
             && is_repetitive(&head.bytes)
             && let Err(error) = blob.open().and_then(|mut text| io::copy(&mut text, &mut io::sink()))

@@ -163,8 +163,22 @@ fn a_bomb_is_refused_before_it_is_parsed() {
     assert_eq!(seen.faults(), [format!("bomb.log.zst: {refusal}"), format!("bomb.tar.zst: {refusal}")]);
     // Reading a log again costs nothing more.
     assert_eq!([seen.text(), seen.text(), seen.text()], [(); 3].map(|()| log("fine", 9000)));
-    let seen = Seen::of(Tree::of("many.zip", many.zip()).write(), &[""], &limits);
-    assert!(seen.faults().len() >= 6 && seen.faults().iter().all(|fault| fault.ends_with(refusal)));
+    // Members are examined side by side, so which of them fit is open, but no more than two do.
+    let faults = Seen::of(Tree::of("many.zip", many.zip()).write(), &[""], &limits).faults();
+    assert!(faults.len() >= 6 && faults.iter().all(|fault| fault.ends_with(refusal)), "{faults:#?}");
+}
+
+#[test]
+fn a_member_is_refused_wherever_in_its_head_the_budget_runs_out() {
+    let limits = Limits { max_expansion: 1, threads: 1, ..Limits::default() };
+    let refusal = "unpacks to more than the 1 MiB that --max-expansion 1 allows for its size";
+    for left in [0, 5_000, 10_000, 20_000, 30_000, 40_000] {
+        let first = "a\n".repeat(((1 << 20) - left) / 2);
+        let members = Tree::of("0.log", &first).and("1.log", &first[..400_000]);
+        let seen = Seen::of(Tree::of("two.zip", members.zip()).write(), &[""], &limits);
+        assert_eq!(seen.faults(), [format!("two.zip!1.log: {refusal}")], "with {left} bytes left");
+        assert!(seen.text() == first, "with {left} bytes left");
+    }
 }
 
 #[test]
