@@ -84,7 +84,9 @@ pub(crate) fn warn_of_faults(sources: &[SourceSummary]) -> Outcome {
         messages::warning(format_args!("{}: {fault}", printable(source)));
     }
     if let Some(more @ 1..) = faults.len().checked_sub(MOST_WARNINGS) {
-        messages::warning(format_args!("{more} more inputs could not be read in full; `logweir sources` lists them"));
+        messages::warning(format_args!(
+            "{more} more inputs could not be read in full; `logweir sources` on the same inputs lists them"
+        ));
     }
     Outcome::incomplete_if(!faults.is_empty())
 }

@@ -115,7 +115,9 @@ impl Lister<'_, '_> {
             _ => self.spool(entry, &place)?,
         };
         match kept {
-            Ok(Spooled { error: Some(error), .. }) if self.unpacking.budget.is_spent() => return Err(error),
+            Ok(Spooled { error: Some(error), .. }) if self.unpacking.budget.is_spent() => {
+                return Err(Explained::error(format!("{error}, at {name}")));
+            }
             Ok(Spooled { span, error }) => {
                 let span = if has_map { without_sparse_map(&span)? } else { span };
                 self.files.insert(normalise(name), span.clone());

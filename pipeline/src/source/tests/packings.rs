@@ -160,7 +160,7 @@ fn a_bomb_is_refused_before_it_is_parsed() {
     let limits = Limits { max_expansion: 1, ..Limits::default() };
     let seen = Seen::of(tree.write(), &[""], &limits);
     let refusal = "unpacks to more than the 1 MiB that --max-expansion 1 allows for its size";
-    assert_eq!(seen.faults(), [format!("bomb.log.zst: {refusal}"), format!("bomb.tar.zst: {refusal}")]);
+    assert_eq!(seen.faults(), [format!("bomb.log.zst: {refusal}"), format!("bomb.tar.zst: {refusal}, at a.log")]);
     // Reading a log again costs nothing more.
     assert_eq!([seen.text(), seen.text(), seen.text()], [(); 3].map(|()| log("fine", 9000)));
     // Members are examined side by side, so which of them fit is open, but no more than two do.
