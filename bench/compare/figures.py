@@ -29,7 +29,7 @@ class Section:
 
 
 def markdown(sections: list[Section]) -> str:
-    rows = [("work", "tool", "result", "against logweir", "peak memory")]
+    rows = [("work", "tool", "result", "multiple of logweir's", "peak memory")]
     for section in sections:
         ours = section.figures[0]
         for figure in section.figures:
