@@ -7,11 +7,13 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::commands::Command;
-use crate::{config, plugin};
+use crate::{config, invocation, plugin};
 
 const EXAMPLES: &str = "\
 Examples:
   logweir must-gather.tar.gz                    what is wrong, since when, and what to check
+  logweir show must-gather.tar.gz --finding 1   the lines of its first problem
+  logweir ui must-gather.tar.gz                 the same in a browser
   logweir k8s://                                the same for the cluster of the current context
   kubectl logweir -n shop                       when linked as kubectl-logweir; also -A, --context, --kubeconfig
   kubectl logs etcd-0 | logweir -               the same from standard input
@@ -42,6 +44,7 @@ pub(crate) fn parse() -> anyhow::Result<Command> {
         arguments.insert(1, "report".into());
         Cli::command().get_matches_from(&arguments)
     });
+    invocation::remember(&matches);
     Ok(Cli::from_arg_matches(&config::apply(matches, &arguments)?)?.command)
 }
 

@@ -5,12 +5,15 @@ mod cli;
 mod commands;
 mod config;
 mod inputs;
+mod invocation;
 mod messages;
 mod outcome;
+mod pager;
 mod plugin;
 mod progress;
 mod results;
 mod scratch;
+mod serving;
 mod terminal;
 mod values;
 

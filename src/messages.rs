@@ -17,6 +17,11 @@ pub(crate) fn warning(message: impl Display) {
     print("warning", AnsiColor::Yellow, &message.to_string());
 }
 
+/// How a wish was understood, or what the answer leaves out.
+pub(crate) fn note(message: impl Display) {
+    print("note", AnsiColor::Cyan, &message.to_string());
+}
+
 /// Whether the reader of our output has gone, as `head` does, which is no failure.
 pub(crate) fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error.chain().any(|cause| {

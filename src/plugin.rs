@@ -12,7 +12,8 @@ use logweir_kube::Target;
 use crate::cli::Cli;
 
 const NAME: &str = "kubectl-logweir";
-const READERS: [&str; 10] = ["report", "ingest", "sql", "rate", "first", "show", "sources", "tail", "collect", "serve"];
+const READERS: [&str; 12] =
+    ["report", "ingest", "sql", "rate", "first", "show", "ui", "mcp", "sources", "tail", "collect", "serve"];
 
 /// What kubectl's flags say.
 #[derive(Debug, Default)]

@@ -14,6 +14,14 @@ use crate::terminal;
 const TERMINAL_ROWS: usize = 40;
 const OUTPUT: &str = "Output";
 
+/// For a command whose answer is no table.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum SummaryFormat {
+    #[default]
+    Text,
+    Json,
+}
+
 #[derive(clap::Args, Clone, Debug)]
 pub(crate) struct OutputArgs {
     /// The format of the rows [default: by the extension of --output, else text for people]

@@ -4,19 +4,20 @@ use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 
+use anstream::stream::RawStream;
+use anstream::{AutoStream, ColorChoice};
 use anyhow::Context;
 
-/// Whether `stream` is a terminal on which colour is welcome.
-pub(crate) fn has_colour(stream: &impl IsTerminal) -> bool {
-    let refused = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-    let dumb = std::env::var_os("TERM").is_some_and(|value| value == "dumb");
-    stream.is_terminal() && !refused && !dumb
+/// Whether colour is welcome on `stream`: it is a terminal, and no variable such as `NO_COLOR` says otherwise.
+pub(crate) fn has_colour(stream: &impl RawStream) -> bool {
+    stream.is_terminal() && AutoStream::choice(stream) != ColorChoice::Never
 }
 
 /// The columns of standard output, if it is a terminal.
 pub(crate) fn width() -> Option<usize> {
     let stdout = io::stdout();
-    stdout.is_terminal().then(|| terminal_size::terminal_size_of(stdout).map_or(80, |(width, _)| usize::from(width.0)))
+    IsTerminal::is_terminal(&stdout)
+        .then(|| terminal_size::terminal_size_of(stdout).map_or(80, |(width, _)| usize::from(width.0)))
 }
 
 /// The file that `-o` names, else standard output. Flush it: dropping it would hide a failed write.

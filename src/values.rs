@@ -11,22 +11,9 @@ use logweir_patterns::printable;
 
 /// Bytes, from `1048576`, `64KiB`, `1.5G` or `500MB`. `K`, `M`, `G` and `T` count in 1024s, `KB` and its kin in 1000s.
 pub(crate) fn size(text: &str) -> Result<u64, String> {
-    let expected = || "expected a size such as 64KiB, 500MB or 2G".to_owned();
-    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
-    let number: f64 = number.parse().map_err(|_| expected())?;
-    let unit = unit.trim().to_ascii_lowercase();
-    let (power, base) = match unit.as_bytes() {
-        [] | [b'b'] => (0, 1.0),
-        [prefix, rest @ ..] => {
-            let power = b"kmgt".iter().position(|known| known == prefix).ok_or_else(expected)? + 1;
-            match rest {
-                b"" | b"i" | b"ib" => (power, 1024.0),
-                b"b" => (power, 1000.0),
-                _ => return Err(expected()),
-            }
-        }
-    };
-    Ok((number * f64::powi(base, power as i32)) as u64)
+    let binary = if text.ends_with(['k', 'K', 'm', 'M', 'g', 'G', 't', 'T']) { "i" } else { "" };
+    let size = format!("{text}{binary}").parse::<bytesize::ByteSize>();
+    size.map(|size| size.as_u64()).map_err(|_| "expected a size such as 64KiB, 500MB or 2G".to_owned())
 }
 
 /// A zone, from `Europe/Berlin`, `UTC` or `+05:30`.

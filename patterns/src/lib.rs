@@ -31,6 +31,8 @@ pub use advice::Advice;
 pub use catalogue::{Catalogue, CatalogueError, Problem, Sequence, Signature, SubjectKind};
 pub use chain::innermost_error;
 pub use printable::printable;
+#[doc(hidden)]
+pub use printable::{printable_json, printable_lines};
 pub use redact::{KnownSecrets, redact};
 pub use tagger::{Signatures, Tagger, Tags};
 pub use template::{MASK, TemplateId, Templater, error_of};

@@ -24,6 +24,34 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(shown)
 }
 
+/// [`printable`], but line ends and tabs stay.
+pub fn printable_lines(text: &str) -> Cow<'_, str> {
+    if !text.contains(|character| is_unsafe(character) && !matches!(character, '\n' | '\t')) {
+        return Cow::Borrowed(text);
+    }
+    let piece = |piece| match str::strip_suffix(piece, ['\n', '\t']) {
+        Some(line) => printable(line) + &piece[line.len()..],
+        None => printable(piece),
+    };
+    text.split_inclusive(['\n', '\t']).map(piece).collect::<String>().into()
+}
+
+/// The same JSON, with escapes for the characters that JSON lets stand and a terminal would obey.
+pub fn printable_json(json: &str) -> Cow<'_, str> {
+    let is_escaped = |character: char| character >= '\x7f' && is_unsafe(character);
+    if json.bytes().max() < Some(0x7f) || !json.contains(is_escaped) {
+        return Cow::Borrowed(json);
+    }
+    let mut escaped = String::with_capacity(json.len() + 8);
+    for character in json.chars() {
+        match is_escaped(character) {
+            true => escaped.extend(character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}"))),
+            false => escaped.push(character),
+        }
+    }
+    Cow::Owned(escaped)
+}
+
 fn is_unsafe(character: char) -> bool {
     let is_bidi =
         matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

@@ -7,6 +7,7 @@ SELECT
     max(ts) AS last_ts,
     sum(repeats) AS repeats,
     max(pid) AS pid,
+    min(line) AS line,
     bool_and(ts_inferred) AS ts_inferred
 FROM (
     -- Grouping by text is much faster than grouping by a list.

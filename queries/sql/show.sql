@@ -1,5 +1,5 @@
 -- The records that match, from all sources, in time order.
-SELECT ts, source, line, raw
+SELECT {columns}
 FROM logs
 WHERE {condition}
-ORDER BY ts, source_id, seq
+ORDER BY {order}

@@ -12,7 +12,7 @@ WITH marked AS (
     WHERE matches_near > 0
     GROUP BY 1, 2
 )
-SELECT ts, source, line, raw, matched, record
+SELECT {columns}, matched, record
 FROM wanted JOIN logs USING (source_id, seq)
 WHERE {period}
 ORDER BY ts, source_id, seq

@@ -91,6 +91,10 @@ impl Condition {
         Condition { key: Key::Column(column.to_owned()), is_negated: false, value: Value::Text(pattern.to_owned()) }
     }
 
+    pub(crate) fn negated(self) -> Condition {
+        Condition { is_negated: !self.is_negated, ..self }
+    }
+
     pub(crate) fn is_on(&self, column: &str) -> bool {
         matches!(&self.key, Key::Column(name) if name == column)
     }

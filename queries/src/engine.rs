@@ -8,6 +8,7 @@ use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::disk_manager::{DiskManagerBuilder, DiskManagerMode};
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::prelude::{SessionConfig, SessionContext};
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 use crate::minutes::WholeMinutes;
 use crate::pool::{MERGE_FAN_IN, Pool};
@@ -111,14 +112,7 @@ pub(crate) fn config(threads: usize) -> SessionConfig {
 
 /// The machine's memory, or the container's share of it.
 fn available_memory() -> u64 {
-    const WHERE_UNKNOWN: u64 = 8 << 30;
-    let read = |path| std::fs::read_to_string(path).ok();
-    let machine = read("/proc/meminfo").and_then(|text| {
-        let kibibytes: u64 = text.strip_prefix("MemTotal:")?.split_whitespace().next()?.parse().ok()?;
-        kibibytes.checked_mul(1024)
-    });
-    let container = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"]
-        .into_iter()
-        .find_map(|path| read(path)?.trim().parse().ok());
-    machine.unwrap_or(WHERE_UNKNOWN).min(container.unwrap_or(u64::MAX))
+    let system =
+        System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()));
+    system.cgroup_limits().map_or_else(|| system.total_memory(), |limits| limits.total_memory)
 }

@@ -85,6 +85,11 @@ impl Filter {
         Group(conditions.collect()).holds_for(name.as_slice())
     }
 
+    pub(crate) fn selects_namespace(&self, name: &str) -> bool {
+        let conditions = self.with_names(self.conditions.iter()).into_iter().filter(|it| it.is_on("namespace"));
+        Group(conditions.collect()).holds_for(&[name])
+    }
+
     pub(crate) fn at_any_level(&self) -> Filter {
         Filter { level: None, ..self.clone() }
     }

@@ -2,7 +2,8 @@
 //!
 //! [`Inputs`] say what to read, and a [`Session`] makes the table `logs` of them. [`parse_script`] and [`Session::run`]
 //! turn a user's SQL into [`Rows`], which [`output`] writes. [`questions`] holds the queries behind `rate`, `first` and
-//! `show`, and [`server`] answers PostgreSQL's clients.
+//! `show`, [`report`] makes the report on any inputs, and [`server`] answers PostgreSQL's clients. `investigation` leads
+//! from a finding to its lines, for `show`, `ui` and `mcp`.
 
 #[cfg(feature = "cluster")]
 pub mod cluster;
@@ -12,6 +13,8 @@ mod engine;
 mod filter;
 mod functions;
 mod inputs;
+#[doc(hidden)]
+pub mod investigation;
 mod minutes;
 mod mistake;
 pub mod output;

@@ -6,7 +6,6 @@ mod part;
 mod stores;
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use datafusion::arrow::array::RecordBatch;
@@ -15,15 +14,15 @@ pub use logweir_diagnosis::{
     Mute, Named, Noun, ObjectRef, Reason, Report, Severity, Skipped, Summary,
 };
 use logweir_diagnosis::{Settings, combine};
-use logweir_objects::{Object, State};
+use logweir_objects::Object;
 use logweir_parsers::Level;
 use logweir_pipeline::ReadOptions;
 use logweir_pipeline::report::Selection;
 use logweir_pipeline::source::{Discovery, SourceSummary};
 pub use logweir_render::{Format, render};
 
+pub(crate) use self::part::Inventory;
 use self::part::Whole;
-use crate::clusters::Name;
 use crate::{Filter, Inputs, Session};
 
 /// What a report should hold.
@@ -51,7 +50,35 @@ pub struct Analysis {
 
 /// Reports on `inputs`, each cluster by itself. Loose files are rolled up as they are parsed, and never stored.
 pub async fn analyse(inputs: &Inputs, options: &Options) -> Result<Analysis> {
-    let mut today = Whole::open(inputs).await?;
+    diagnose(Whole::open(inputs).await?, options, None).await
+}
+
+/// The report on a session's `logs`, with the text of the logs unmasked, as it is in that table.
+pub async fn analyse_session(session: &Session) -> Result<Report> {
+    let (files, mut reading) = (Discovery::default(), ReadOptions::new(session.catalogue().clone()));
+    reading.rules = session.rules().clone();
+    let whole = Whole::of_session(session, &files, &reading, session.filter().clone()).await?;
+    let options = Options { keep_secrets: !session.is_masked(), ..Options::default() };
+    Ok(diagnose(whole, &options, None).await?.report)
+}
+
+/// The report on the records of `session` that meet `filter`, and the objects of each cluster.
+pub(crate) async fn with_objects(
+    session: &Session,
+    filter: &Filter,
+    reading: &ReadOptions,
+    options: &Options,
+) -> Result<(Report, Vec<Inventory>)> {
+    let (files, mut inventories) = (Discovery::default(), Vec::new());
+    let whole = Whole::of_session(session, &files, reading, filter.clone()).await?;
+    Ok((diagnose(whole, options, Some(&mut inventories)).await?.report, inventories))
+}
+
+async fn diagnose(
+    mut today: Whole<'_>,
+    options: &Options,
+    mut inventories: Option<&mut Vec<Inventory>>,
+) -> Result<Analysis> {
     let mut baseline = match (options.earlier, &options.baseline) {
         (Some(period), _) => Some(today.earlier(period).await?),
         (None, Some(inputs)) => Some(Whole::open(inputs).await?.in_any_cluster()),
@@ -59,28 +86,6 @@ pub async fn analyse(inputs: &Inputs, options: &Options) -> Result<Analysis> {
     };
     let mut settings = Settings::default();
     (settings.all, settings.keep_secrets) = (options.all, options.keep_secrets);
-    let report = diagnose(&mut today, baseline.as_mut(), settings, options.surroundings).await?;
-    let mut loose_sources = today.into_sources();
-    loose_sources.extend(baseline.filter(|_| options.earlier.is_none()).into_iter().flat_map(Whole::into_sources));
-    Ok(Analysis { report, loose_sources })
-}
-
-/// The report on a session's `logs`, with the text of the logs unmasked, as it is in that table.
-pub async fn analyse_session(session: &Session) -> Result<Report> {
-    let (files, mut options) = (Discovery::default(), ReadOptions::new(session.catalogue().clone()));
-    options.rules = session.rules().clone();
-    let mut whole = Whole::of_session(session, &files, &options, session.filter().clone()).await?;
-    let mut settings = Settings::default();
-    settings.keep_secrets = true;
-    diagnose(&mut whole, None, settings, false).await
-}
-
-async fn diagnose(
-    today: &mut Whole<'_>,
-    mut baseline: Option<&mut Whole<'_>>,
-    mut settings: Settings,
-    surroundings: bool,
-) -> Result<Report> {
     let names = today.selected();
     let mut reports = Vec::new();
     for name in &names {
@@ -88,7 +93,7 @@ async fn diagnose(
         let survey = part.survey(baseline.is_some()).await?;
         today.note_reading(&part, &survey);
         let usual_part;
-        let usual = match baseline.as_deref_mut() {
+        let usual = match &mut baseline {
             Some(baseline) => {
                 usual_part = baseline.part(&baseline.counterpart(name, names.len() == 1))?;
                 let usual = usual_part.survey(true).await?;
@@ -98,28 +103,26 @@ async fn diagnose(
             None => None,
         };
         settings.cluster.clone_from(name);
-        reports.push(survey.report(usual.as_ref(), settings.clone(), surroundings).await?);
+        reports.push(survey.report(usual.as_ref(), settings.clone(), options.surroundings).await?);
+        if let Some(inventories) = &mut inventories {
+            inventories.push(part.inventory(name, &survey));
+        }
     }
-    combine(reports, settings.all).context("there is nothing to report on")
+    let report = combine(reports, settings.all).context("there is nothing to report on")?;
+    let mut loose_sources = today.into_sources();
+    loose_sources.extend(baseline.filter(|_| options.earlier.is_none()).into_iter().flat_map(Whole::into_sources));
+    Ok(Analysis { report, loose_sources })
 }
 
-/// The state of a cluster, and those of its objects that are out of order.
-pub(crate) struct Health {
-    pub(crate) cluster: Name,
-    pub(crate) state: Arc<State>,
-    pub(crate) unhealthy: BTreeSet<ObjectRef>,
-}
-
-/// That of each cluster which has state and is asked for. Events have a say in it, so the logs are read.
-pub(crate) async fn health(session: &Session) -> Result<Vec<Health>> {
+/// That of each cluster which has state and is asked for. Events have a say in an object's health, so the logs are read.
+pub(crate) async fn inventories(session: &Session) -> Result<Vec<Inventory>> {
     let (files, options) = (Discovery::default(), ReadOptions::new(session.catalogue().clone()));
     let whole = Whole::of_session(session, &files, &options, session.filter().at_any_level()).await?;
     let mut all = Vec::new();
     for cluster in whole.selected() {
         let part = whole.part(&cluster)?;
         if !part.state.is_empty() {
-            let unhealthy = part.survey(false).await?.observations.unhealthy(session.catalogue());
-            all.push(Health { cluster, state: part.state.clone(), unhealthy });
+            all.push(part.inventory(&cluster, &part.survey(false).await?));
         }
     }
     Ok(all)

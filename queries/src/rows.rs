@@ -9,7 +9,7 @@ use datafusion::error::DataFusionError;
 use datafusion::execution::SendableRecordBatchStream;
 use datafusion::logical_expr::LogicalPlan;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
-use datafusion::prelude::DataFrame;
+use datafusion::prelude::{DataFrame, SQLOptions};
 use datafusion::sql::parser;
 use futures::StreamExt;
 
@@ -47,6 +47,12 @@ impl Statement {
     }
 }
 
+/// Even a query can write, as `SELECT INTO` and `EXPLAIN ANALYZE INSERT` do.
+pub(crate) fn only_reads(plan: &LogicalPlan) -> bool {
+    let only_reading = SQLOptions::new().with_allow_ddl(false).with_allow_dml(false).with_allow_statements(false);
+    only_reading.verify_plan(plan).is_ok()
+}
+
 /// The result of a statement that is running. Dropping it stops the statement.
 pub struct Rows {
     first: Option<RecordBatch>,
@@ -65,8 +71,13 @@ pub fn parse_script(sql: &str) -> Result<Vec<Statement>> {
 impl Session {
     /// Runs a statement as far as its first rows, so that most errors come before any output.
     pub async fn run(&self, statement: Statement) -> Result<Rows> {
+        let script = statement.script.clone();
+        self.run_plan(self.plan(statement).await?, script).await
+    }
+
+    pub(crate) async fn plan(&self, statement: Statement) -> Result<LogicalPlan> {
         match crate::workarounds::plan(self.context().state(), statement.parsed).await {
-            Ok(plan) => self.run_plan(plan, statement.script).await,
+            Ok(plan) => Ok(plan),
             Err(error) => Err(self.explain(error, &statement.script).await),
         }
     }

@@ -29,13 +29,14 @@ pub struct Session {
     filter: Arc<Filter>,
     /// The one cluster that `logs` is kept to, beside the filter.
     only: Option<Name>,
+    stored: Arc<StoredTable>,
+    is_masked: bool,
     shared: Arc<Shared>,
 }
 
 struct Shared {
     /// The stores that were given.
     stores: Vec<Store>,
-    stored: Arc<StoredTable>,
     catalogue: Arc<Catalogue>,
     rules: Arc<Rules>,
     clusters: Clusters,
@@ -85,9 +86,10 @@ impl Session {
             context,
             filter: Arc::new(inputs.filter.clone()),
             only: None,
+            stored,
+            is_masked: false,
             shared: Arc::new(Shared {
                 stores,
-                stored,
                 catalogue,
                 rules: inputs.options.rules.clone(),
                 clusters: Clusters::of(inputs),
@@ -137,12 +139,26 @@ impl Session {
 
     /// A session whose only table is `logs`, with the records of `stored` that this one's would have.
     pub(crate) fn reading(&self, stored: StoredTable) -> datafusion::error::Result<Session> {
-        let context = tables::with_only(self.context(), "logs", View::new(logs(Arc::new(stored), self.condition())?))?;
-        Ok(Session { context, ..self.clone() })
+        self.viewing(logs(Arc::new(stored.clone()), self.condition())?, stored)
+    }
+
+    /// A session whose only table is `logs`, with the rows of `plan`, which are among those of `stored`.
+    pub(crate) fn viewing(&self, plan: LogicalPlan, stored: StoredTable) -> datafusion::error::Result<Session> {
+        let context = tables::with_only(self.context(), "logs", View::new(plan))?;
+        Ok(Session { context, stored: Arc::new(stored), ..self.clone() })
     }
 
     pub(crate) fn stored(&self) -> &StoredTable {
-        &self.shared.stored
+        &self.stored
+    }
+
+    /// [`Session::with_helper_tables`], whose secrets are masked before a query can take them apart.
+    pub(crate) fn with_masked_tables(&self) -> Result<Session> {
+        Session { is_masked: true, ..self.clone() }.with_helper_tables()
+    }
+
+    pub(crate) fn is_masked(&self) -> bool {
+        self.is_masked
     }
 
     /// What the records of `logs` meet.
@@ -195,7 +211,7 @@ impl Session {
 
     /// Names the damaged file, if that is why a query failed with `error`.
     pub(crate) async fn damage(&self, error: &DataFusionError) -> Option<String> {
-        self.shared.stored.damage(error).await
+        self.stored.damage(error).await
     }
 }
 

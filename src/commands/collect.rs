@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use logweir_diagnosis::phrases;
 use logweir_kube::{Bundle, Cluster, Target};
 use logweir_patterns::printable;
 
-use super::store::counted;
 use crate::inputs::LiveArgs;
 use crate::values::{self, Moment};
 use crate::{Outcome, messages, progress, terminal};
@@ -63,7 +63,7 @@ pub(crate) async fn run(args: Args) -> Result<Outcome> {
     ensure!(bundle.objects > 0 || faults.is_empty(), "nothing of {} could be read", cluster.url());
     save(&bundle, &name, &output).with_context(cannot_write)?;
     if is_replaceable(&output) {
-        let (objects, logs) = (counted(bundle.objects, "object"), counted(bundle.logs, "log"));
+        let (objects, logs) = (phrases::count(bundle.objects, "object"), phrases::count(bundle.logs, "log"));
         let mut out = terminal::output(None)?;
         writeln!(out, "saved {objects} and {logs} in {}", printable(&output.to_string_lossy()))?;
         out.flush()?;

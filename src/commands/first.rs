@@ -2,7 +2,7 @@
 
 use logweir_queries::questions::{First, Key};
 
-use super::question::QuestionArgs;
+use super::question::{Opened, QuestionArgs};
 use crate::Outcome;
 
 const EXAMPLES: &str = "\
@@ -23,10 +23,11 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Outcome> {
-    let (session, selection, outcome) = args.question.open().await?;
-    args.by.check(&session).await?;
+    let Opened { investigation, selection, outcome } = args.question.open(&Default::default()).await?;
+    let session = investigation.session();
+    args.by.check(session).await?;
     let first = First::new(selection, args.by);
     let width = args.question.output.style()?.width;
-    args.question.answer(&session, first.query(), async |out| first.print(&session, width, out).await).await?;
+    args.question.answer(session, first.query(), async |out| first.print(session, width, out).await).await?;
     Ok(outcome)
 }

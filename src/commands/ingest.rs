@@ -4,11 +4,15 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::ensure;
+use logweir_diagnosis::phrases;
+use logweir_patterns::printable_json;
 use logweir_pipeline::store::{IngestSummary, Intake, Shard, Store};
+use serde_json::json;
 
-use super::store::{amount, counted};
+use super::store::amount;
 use crate::args::ReadArgs;
 use crate::inputs::{Gathered, LiveArgs, nothing_to_read, warn_of_faults};
+use crate::results::SummaryFormat;
 use crate::{Outcome, progress, terminal};
 
 const EXAMPLES: &str = "\
@@ -34,6 +38,9 @@ pub(crate) struct Args {
     /// Take only the Kth of N shares of the logs, so that N machines can divide the work
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
+    /// The form of the summary
+    #[arg(long, value_enum, default_value_t)]
+    format: SummaryFormat,
     #[command(flatten)]
     read: ReadArgs,
     #[command(flatten)]
@@ -59,20 +66,35 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Outcome> {
         summary.new + summary.grown + summary.unchanged == 0 && summary.sources.iter().all(|it| it.objects() == 0);
     ensure!(!has_read_nothing || args.shard.is_some(), "no input holds a log that could be read");
     let mut out = terminal::output(None)?;
-    writeln!(out, "{}", describe(&summary))?;
-    if summary.added.rows >= WORTH_INDEXING {
+    let is_text = args.format == SummaryFormat::Text;
+    writeln!(
+        out,
+        "{}",
+        if is_text { describe(&summary) } else { printable_json(&as_json(&summary).to_string()).into() }
+    )?;
+    if is_text && summary.added.rows >= WORTH_INDEXING {
         writeln!(out, "`logweir store compact` indexes them, for much faster reports and searches")?;
     }
     out.flush()?;
     Ok(outcome)
 }
 
+fn as_json(summary: &IngestSummary) -> serde_json::Value {
+    let IngestSummary { added, new, grown, unchanged, objects, sources, .. } = summary;
+    let faults = sources.iter().filter_map(|it| Some(json!({ "source": it.source, "reason": it.fault.as_ref()? })));
+    json!({
+        "records": added.rows, "files": added.files, "bytes": added.bytes, "objects": objects,
+        "new_logs": new, "grown_logs": grown, "unchanged_logs": unchanged,
+        "left_out": sources.iter().filter(|it| it.skipped.is_some()).count(), "faults": faults.collect::<Vec<_>>(),
+    })
+}
+
 fn describe(summary: &IngestSummary) -> String {
     let added = match (summary.added.files, summary.objects) {
         (0, 0) => "nothing new".to_owned(),
-        (0, objects) => format!("added {}", counted(objects, "object")),
+        (0, objects) => format!("added {}", phrases::count(objects, "object")),
         (_, 0) => format!("added {}", amount(summary.added)),
-        (_, objects) => format!("added {} and {}", amount(summary.added), counted(objects, "object")),
+        (_, objects) => format!("added {} and {}", amount(summary.added), phrases::count(objects, "object")),
     };
     let skipped = summary.sources.iter().filter(|row| row.skipped.is_some()).count() as u64;
     let kinds = [
@@ -82,6 +104,6 @@ fn describe(summary: &IngestSummary) -> String {
         (skipped, "other file", " left out"),
     ];
     let present = kinds.into_iter().filter(|(count, ..)| *count > 0);
-    let logs: Vec<_> = present.map(|(count, noun, rest)| counted(count, noun) + rest).collect();
+    let logs: Vec<_> = present.map(|(count, noun, rest)| phrases::count(count, noun) + rest).collect();
     if logs.is_empty() { added } else { format!("{added}: {}", logs.join(", ")) }
 }

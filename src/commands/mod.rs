@@ -2,9 +2,11 @@
 
 mod cluster;
 mod collect;
+mod diagnosing;
 mod first;
 mod generate;
 mod ingest;
+mod mcp;
 mod question;
 mod rate;
 mod report;
@@ -15,26 +17,28 @@ mod sources;
 mod sql;
 mod store;
 mod tail;
+mod ui;
 
 use crate::Outcome;
 
-// The order here is the order in `--help`: report, ingest, sql, rate, first, show, sources, tail, collect,
-// signatures, store, serve, cluster. A command's summary is the doc comment of its `Args`.
+// The order here is the order in `--help`. A command's summary is the doc comment of its `Args`.
 #[derive(clap::Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "a process has one")]
 pub(crate) enum Command {
     Report(report::Args),
+    Show(show::Args),
+    Ui(ui::Args),
     Ingest(ingest::Args),
     Sql(sql::Args),
     Rate(rate::Args),
     First(first::Args),
-    Show(show::Args),
     Tail(tail::Args),
     Collect(collect::Args),
     Signatures(signatures::Args),
     Sources(sources::Args),
     Store(store::Args),
     Serve(serve::Args),
+    Mcp(mcp::Args),
     Cluster(cluster::Args),
     Generate(generate::Args),
 }
@@ -48,6 +52,8 @@ impl Command {
             Command::Rate(args) => rate::run(args).await,
             Command::First(args) => first::run(args).await,
             Command::Show(args) => show::run(args).await,
+            Command::Ui(args) => ui::run(args).await,
+            Command::Mcp(args) => mcp::run(args).await,
             Command::Tail(args) => tail::run(args).await,
             Command::Collect(args) => collect::run(args).await,
             Command::Signatures(args) => signatures::run(args).await,

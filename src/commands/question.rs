@@ -2,16 +2,19 @@
 
 use std::io::Write;
 
-use anyhow::bail;
+use anyhow::{Context, bail};
 use logweir_queries::Session;
+use logweir_queries::investigation::Investigation;
 use logweir_queries::questions::{Query, Selection};
 
+use super::diagnosing::BaselineArgs;
 use crate::args::{CHOOSING, InputArgs};
 use crate::inputs::{InputFiles, open_session};
 use crate::results::OutputArgs;
 use crate::{Outcome, messages, terminal};
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("texts").multiple(true))]
 pub(super) struct QuestionArgs {
     /// Print the SQL instead of running it
     #[arg(long)]
@@ -23,33 +26,59 @@ pub(super) struct QuestionArgs {
     #[arg(long, value_name = "ID", help_heading = CHOOSING)]
     template: Option<String>,
     /// With this text, taken literally
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = CHOOSING)]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, group = "texts", help_heading = CHOOSING)]
     grep: Option<String>,
-    /// Let --grep ignore case
-    #[arg(short, long, requires = "grep", help_heading = CHOOSING)]
+    /// With a match of this regular expression; may be repeated, and all must match
+    #[arg(long, value_name = "RE", allow_hyphen_values = true, group = "texts", help_heading = CHOOSING)]
+    regex: Vec<String>,
+    /// Without this text; may be repeated
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, group = "texts", help_heading = CHOOSING)]
+    exclude: Vec<String>,
+    /// Let --grep, --regex and --exclude ignore case
+    #[arg(short, long, requires = "texts", help_heading = CHOOSING)]
     ignore_case: bool,
-    /// Let --grep match only whole words, which a compacted store finds fastest
-    #[arg(short, long, requires = "grep", help_heading = CHOOSING)]
+    /// Let them match only whole words, which a compacted store finds fastest
+    #[arg(short, long, requires = "texts", help_heading = CHOOSING)]
     word: bool,
     #[command(flatten)]
-    input: InputArgs,
+    pub(super) input: InputArgs,
     #[command(flatten)]
     pub(super) output: OutputArgs,
 }
 
+/// The inputs of a question, and the records that its flags choose.
+pub(super) struct Opened {
+    pub(super) investigation: Investigation,
+    pub(super) selection: Selection,
+    pub(super) outcome: Outcome,
+}
+
 impl QuestionArgs {
-    pub(super) async fn open(&self) -> anyhow::Result<(Session, Selection, Outcome)> {
+    pub(super) async fn open(&self, baseline: &BaselineArgs) -> anyhow::Result<Opened> {
         self.output.style()?;
-        InputFiles::new(&self.input.inputs, &self.input.read)?.spare(self.output.file()).await?;
-        let mut inputs = self.input.open().await?;
         let mut selection = Selection::default();
+        (selection.signature, selection.template) = (self.signature.clone(), self.template.clone());
+        (selection.text, selection.patterns) = (self.grep.clone(), self.regex.clone());
+        (selection.excluded, selection.ignore_case, selection.whole_word) =
+            (self.exclude.clone(), self.ignore_case, self.word);
+        selection.check().context("--regex")?;
+        InputFiles::new(self.input.inputs.iter().chain(&baseline.baseline), &self.input.read)?
+            .spare(self.output.file())
+            .await?;
+        let mut inputs = self.input.open().await?;
+        let (mut options, _) = baseline.options(&self.input, &mut inputs).await?;
+        options.keep_secrets = true;
         selection.filter = std::mem::take(&mut inputs.filter);
-        selection.signature.clone_from(&self.signature);
-        selection.template.clone_from(&self.template);
-        selection.text.clone_from(&self.grep);
-        (selection.ignore_case, selection.whole_word) = (self.ignore_case, self.word);
         let (session, outcome) = open_session(&inputs).await?;
-        Ok((session, selection, outcome))
+        let unfiltered = Investigation::new(&session, &inputs, Default::default(), Vec::new())?;
+        unfiltered.find_pods(&mut selection.filter).await?.iter().for_each(messages::note);
+        inputs.filter = selection.filter.clone();
+        Ok(Opened { investigation: Investigation::new(&session, &inputs, options, Vec::new())?, selection, outcome })
+    }
+
+    /// Whether the answer is text for people, as opposed to SQL or rows.
+    pub(super) fn is_text(&self) -> bool {
+        !self.show_sql && self.output.format().is_none()
     }
 
     /// Prints the SQL of `query`, or its rows in the format that was asked for, or else what `print` makes of them.
@@ -73,7 +102,7 @@ impl QuestionArgs {
         Ok(out.flush()?)
     }
 
-    fn explain_nothing(&self, session: &Session) -> anyhow::Result<()> {
+    pub(super) fn explain_nothing(&self, session: &Session) -> anyhow::Result<()> {
         // Only now is an unknown id a mistake: a store may have been tagged with signatures that were not given here.
         let catalogue = session.catalogue();
         if let Some(id) = self.signature.as_ref().filter(|id| catalogue.get(id).is_none()) {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use logweir_queries::questions::{Key, Rate};
 
-use super::question::QuestionArgs;
+use super::question::{Opened, QuestionArgs};
 use crate::{Outcome, values};
 
 const EXAMPLES: &str = "\
@@ -32,14 +32,15 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Outcome> {
-    let (session, selection, outcome) = args.question.open().await?;
+    let Opened { investigation, selection, outcome } = args.question.open(&Default::default()).await?;
+    let session = investigation.session();
     if let Some(by) = &args.by {
-        by.check(&session).await?;
+        by.check(session).await?;
     }
-    let rate = Rate::plan(&session, selection, args.by, args.every).await?;
+    let rate = Rate::plan(session, selection, args.by, args.every).await?;
     let width = args.question.output.style()?.width;
     args.question
-        .answer(&session, rate.query(args.top), async |out| rate.print(&session, args.top, width, out).await)
+        .answer(session, rate.query(args.top), async |out| rate.print(session, args.top, width, out).await)
         .await?;
     Ok(outcome)
 }

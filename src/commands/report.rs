@@ -2,20 +2,21 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Context, ensure};
+use logweir_diagnosis::numbering;
 use logweir_queries::report::{self, Report};
-use logweir_queries::{Filter, Inputs};
 
+use super::diagnosing::BaselineArgs;
 use crate::args::InputArgs;
-use crate::inputs::{InputFiles, Periods, warn_of_faults};
-use crate::{Outcome, messages, terminal, values};
+use crate::inputs::{InputFiles, warn_of_faults};
+use crate::{Outcome, invocation, messages, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
   logweir must-gather.tar.gz                       the same as logweir report must-gather.tar.gz
   logweir report /var/log/pods -o report.html      one page to pass on
+  logweir report weir --finding 2 --format md      one problem, for a ticket
   logweir report weir --since 2h --format json     the last two hours of a store
   logweir report today/ --baseline yesterday/      what is different from a good day
   logweir report weir --since 2h --baseline 1d     what is different from the same hours yesterday
@@ -35,10 +36,11 @@ pub(crate) struct Args {
     /// Tell every finding in full, and list all that needs no action
     #[arg(long)]
     all: bool,
-    /// The logs of a good day, or a duration such as 1d for the same inputs that much earlier: excuse what is usual,
-    /// and show what is new, gone or more frequent; an INPUT may be repeated
-    #[arg(long, value_name = "INPUT|DURATION")]
-    baseline: Vec<PathBuf>,
+    /// Tell only this problem, by its number or id, to paste into a ticket
+    #[arg(long, value_name = "N|ID")]
+    finding: Option<String>,
+    #[command(flatten)]
+    baseline: BaselineArgs,
     /// Exit with 1 if there is any finding, or any flood
     #[arg(long, value_enum, value_name = "WHAT")]
     fail_on: Option<FailOn>,
@@ -66,23 +68,14 @@ enum FailOn {
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Outcome> {
     let format = args.format();
-    let files = InputFiles::new(args.input.inputs.iter().chain(&args.baseline), &args.input.read)?;
+    let files = InputFiles::new(args.input.inputs.iter().chain(&args.baseline.baseline), &args.input.read)?;
     files.spare(args.output.as_deref()).await?;
-    let shift = args.shift()?;
     let mut inputs = args.input.open().await?;
     inputs.options.rules.unknown_ids(&inputs.options.catalogue).iter().for_each(messages::warning);
-    let mut options = report::Options::default();
-    options.all = args.all;
-    options.keep_secrets = args.no_redact;
-    options.surroundings = format == report::Format::Html;
-    let mut note = None;
-    if let Some(shift) = shift {
-        let periods = Periods::of(&inputs, shift).await.context("cannot find the baseline")?;
-        (inputs.filter.since, options.earlier) = (Some(periods.today.0), Some(periods.baseline));
-        note = Some(periods.note());
-    } else {
-        options.baseline = args.open_baseline(&inputs.filter).await.context("cannot read the baseline")?;
-    }
+    let (mut options, note) = args.baseline.options(&args.input, &mut inputs).await?;
+    // The reader of a page cannot run it again with --all.
+    options.all = args.all || format == report::Format::Html || args.finding.is_some();
+    (options.keep_secrets, options.surroundings) = (args.no_redact, format == report::Format::Html);
     let mut analysis = report::analyse(&inputs, &options).await?;
     if let Some(note) = note {
         analysis.report.summary.notes.insert(0, note);
@@ -92,14 +85,18 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Outcome> {
         inputs.stores.is_empty() && analysis.loose_sources.iter().all(|source| source.records + source.objects() == 0);
     ensure!(outcome == Outcome::Done || !is_unread, "no input could be read");
 
-    let mut out = terminal::output(args.output.as_deref())?;
-    let written = report::render(&analysis.report, format, args.all, &mut out).and_then(|()| out.flush());
     let has_failed = args.fail_on.is_some_and(|what| what.is_in(&analysis.report));
     // A mistyped name must not pass for a healthy system, whereas a healthy one may well have nothing at a level.
     let is_emptied = analysis.report.summary.records == 0
         && analysis.report.findings.is_empty()
         && inputs.filter.level.is_none()
         && inputs.filter.expr().is_some();
+    analysis.report.arguments = invocation::arguments(args.no_redact);
+    if let Some(name) = &args.finding {
+        numbering::keep_one_problem(&mut analysis.report, name).map_err(anyhow::Error::msg)?;
+    }
+    let mut out = terminal::output(args.output.as_deref())?;
+    let written = report::render(&analysis.report, format, args.all, &mut out).and_then(|()| out.flush());
     ensure!(args.fail_on.is_none() || !is_emptied, "the filters left no records, so --fail-on has nothing to judge");
     match written {
         // `logweir --fail-on finding | head` must still fail.
@@ -128,36 +125,6 @@ impl Args {
             Format::Json => report::Format::Json,
             Format::Html => report::Format::Html,
         }
-    }
-
-    /// How much earlier the baseline is, if it is given as a duration that is not the name of a file.
-    fn shift(&self) -> anyhow::Result<Option<Duration>> {
-        let mut unknown = self.baseline.iter().filter(|path| path.symlink_metadata().is_err());
-        let shift = unknown.find_map(|path| values::duration(path.to_str()?).ok());
-        ensure!(shift.is_none() || self.baseline.len() == 1, "a --baseline that is a duration must be the only one");
-        Ok(shift)
-    }
-
-    /// It is read and filtered like the inputs, but is from another time.
-    async fn open_baseline(&self, filter: &Filter) -> anyhow::Result<Option<Inputs>> {
-        if self.baseline.is_empty() {
-            return Ok(None);
-        }
-        let mut args = self.input.clone();
-        args.inputs.clone_from(&self.baseline);
-        let mut baseline = args.open_unfiltered().await?;
-        baseline.filter = filter.clone();
-        // Where the inputs are their own baseline, that is the time before the one reported on, or else the time after.
-        let place = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
-        let is_shared =
-            self.baseline.iter().any(|path| self.input.inputs.iter().any(|input| place(input) == place(path)));
-        let filter = &mut baseline.filter;
-        (filter.since, filter.until) = match (filter.since, filter.until) {
-            _ if !is_shared => (None, None),
-            (Some(since), _) => (None, Some(since)),
-            (None, until) => (until, None),
-        };
-        Ok(Some(baseline))
     }
 }
 

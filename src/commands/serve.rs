@@ -5,13 +5,11 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Context;
 use logweir_queries::server::{Options, Server};
-use tokio::signal::unix::{SignalKind, signal};
 
 use crate::args::InputArgs;
 use crate::inputs::open_session;
-use crate::{Outcome, messages, scratch, values};
+use crate::{Outcome, messages, serving, values};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -47,7 +45,7 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Outcome> {
     let mut options = Options::new(args.postgres);
-    options.password = args.password()?;
+    options.password = serving::secret("password", args.password_file.as_deref(), "LOGWEIR_PASSWORD")?;
     options.tls = args.tls_cert.zip(args.tls_key);
     options.timeout = args.query_timeout;
     options.max_connections = args.max_connections.into();
@@ -57,28 +55,8 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Outcome> {
     if options.tls.is_none() && !args.postgres.ip().is_loopback() {
         messages::warning("without --tls-cert, queries and logs cross the network in plain text");
     }
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    scratch::outlive_interrupt();
-    scratch::outlive_terminate();
+    let stop = serving::stop()?;
     writeln!(io::stderr(), "listening postgres {}", server.address()?)?;
-    let stop = async {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    };
     server.run(stop).await;
     Ok(Outcome::Done)
-}
-
-impl Args {
-    fn password(&self) -> anyhow::Result<Option<String>> {
-        let Some(file) = &self.password_file else {
-            let variable = std::env::var_os("LOGWEIR_PASSWORD").map(|value| value.into_string().ok());
-            return variable.map(|value| value.context("LOGWEIR_PASSWORD is not UTF-8")).transpose();
-        };
-        let text = std::fs::read_to_string(file)
-            .with_context(|| format!("cannot read the password from {}", file.display()))?;
-        Ok(Some(text.trim_end_matches(['\r', '\n']).to_owned()))
-    }
 }

@@ -4,12 +4,14 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use indicatif::{DecimalBytes, HumanCount};
+use indicatif::DecimalBytes;
 use jiff::Timestamp;
+use logweir_diagnosis::phrases;
 use logweir_patterns::printable;
 use logweir_pipeline::store::{Amount, Repair, Retention, Rewritten, Store};
 
 use crate::args::CatalogueArgs;
+use crate::results::SummaryFormat;
 use crate::{Outcome, messages, terminal, values};
 
 const EXAMPLES: &str = "\
@@ -52,7 +54,7 @@ enum Action {
         #[command(flatten)]
         at: Location,
         #[arg(long, value_enum, default_value = "text")]
-        format: Format,
+        format: SummaryFormat,
         #[command(flatten)]
         catalogue: CatalogueArgs,
     },
@@ -104,12 +106,6 @@ enum Action {
     },
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
-
 /// The lines to print, and how the action ended.
 type Said = (Vec<String>, Outcome);
 
@@ -145,7 +141,7 @@ impl Location {
     }
 }
 
-async fn info(store: &Store, format: Format, catalogue: &str) -> anyhow::Result<Said> {
+async fn info(store: &Store, format: SummaryFormat, catalogue: &str) -> anyhow::Result<Said> {
     let snapshot = store.snapshot().await?;
     let all = Amount::of(snapshot.files());
     let unmerged = Amount::of(snapshot.files().filter(|file| file.is_unmerged()));
@@ -156,7 +152,7 @@ async fn info(store: &Store, format: Format, catalogue: &str) -> anyhow::Result<
     let sources = snapshot.sources().count() as u64;
     let text_bytes = snapshot.sources().map(|source| source.bytes).fold(0, u64::saturating_add);
     let clusters: Vec<&str> = snapshot.clusters().into_iter().flatten().collect();
-    if let Format::Json = format {
+    if let SummaryFormat::Json = format {
         let info = serde_json::json!({
             "version": snapshot.version(), "records": all.rows, "files": all.files, "bytes": all.bytes,
             "first_ts": first, "last_ts": last, "unmerged_files": unmerged.files, "sources": sources,
@@ -174,17 +170,19 @@ async fn info(store: &Store, format: Format, catalogue: &str) -> anyhow::Result<
         lines.push(format!("unmerged  {}", amount(unmerged)));
     }
     if sources > 0 {
-        lines.push(format!("ingested  {} with {} of text", counted(sources, "log"), DecimalBytes(text_bytes)));
+        lines.push(format!("ingested  {} with {} of text", phrases::count(sources, "log"), DecimalBytes(text_bytes)));
     }
     lines.push(match stale.rows {
         0 => "tags      up to date".to_owned(),
-        rows => format!("tags      {} from another catalogue; see `logweir store retag`", counted(rows, "record")),
+        rows => {
+            format!("tags      {} from another catalogue; see `logweir store retag`", phrases::count(rows, "record"))
+        }
     });
     lines.push(match plain.rows {
         0 => "indexes   up to date".to_owned(),
-        rows => format!("indexes   {} without; see `logweir store compact`", counted(rows, "record")),
+        rows => format!("indexes   {} without; see `logweir store compact`", phrases::count(rows, "record")),
     });
-    lines.push(format!("commits   {}", HumanCount(snapshot.version())));
+    lines.push(format!("commits   {}", phrases::number(snapshot.version())));
     Ok((lines, Outcome::Done))
 }
 
@@ -204,7 +202,7 @@ async fn verify(store: &Store, drop_damaged: bool) -> anyhow::Result<Said> {
         ));
     }
     for (file, damage) in &found.damaged {
-        let (records, first, last) = (counted(file.rows, "record"), time(file.first_ts), time(file.last_ts));
+        let (records, first, last) = (phrases::count(file.rows, "record"), time(file.first_ts), time(file.last_ts));
         lines.push(format!("{damage} ({records} from {first} to {last})"));
     }
     let outcome = Outcome::incomplete_if(!lines.is_empty());
@@ -229,7 +227,7 @@ fn repaired(repair: &Repair) -> Said {
     lines.extend(repair.unreadable.iter().map(|name| format!("{name} cannot be read, and stays as it is")));
     lines.push(match (lines.len(), repair.recovered.rows) {
         (0, 0) => "nothing to repair".to_owned(),
-        (_, rows) => format!("repaired; {} came back", counted(rows, "record")),
+        (_, rows) => format!("repaired; {} came back", phrases::count(rows, "record")),
     });
     (lines, Outcome::incomplete_if(!repair.unreadable.is_empty()))
 }
@@ -239,7 +237,7 @@ fn warn_of_strays(names: &[String], state: &str, fate: &str) {
     if !names.is_empty() {
         messages::warning(format_args!(
             "queries leave out {} {state}: either a writer is running or was killed, or a commit is missing from _log. {fate}",
-            counted(names.len() as u64, "data file")
+            phrases::count(names.len() as u64, "data file")
         ));
     }
 }
@@ -266,17 +264,18 @@ fn rewritten(outcome: &Rewritten, verb: &str, past: &str) -> Said {
     let Amount { files, bytes, .. } = outcome.after;
     let line = match outcome.before.files {
         0 => format!("nothing to {verb}"),
-        _ => format!("{past} {} into {} ({})", amount(outcome.before), counted(files, "file"), DecimalBytes(bytes)),
+        _ => format!(
+            "{past} {} into {} ({})",
+            amount(outcome.before),
+            phrases::count(files, "file"),
+            DecimalBytes(bytes)
+        ),
     };
     (vec![line], Outcome::incomplete_if(!outcome.damaged.is_empty()))
 }
 
 pub(super) fn amount(Amount { files, rows, bytes, .. }: Amount) -> String {
-    format!("{} in {} ({})", counted(rows, "record"), counted(files, "file"), DecimalBytes(bytes))
-}
-
-pub(super) fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
+    format!("{} in {} ({})", phrases::count(rows, "record"), phrases::count(files, "file"), DecimalBytes(bytes))
 }
 
 fn time(nanoseconds: i64) -> String {

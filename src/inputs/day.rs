@@ -9,7 +9,11 @@ use logweir_queries::Inputs;
 
 /// The one day in `zone` that `inputs` cover. `flag` and `time` are for the message if there is no such day.
 pub(super) async fn of(inputs: &Inputs, zone: &TimeZone, flag: &str, time: Time) -> Result<Date> {
-    let times = bounds(inputs).await?;
+    among(&bounds(inputs).await?, zone, flag, time)
+}
+
+/// The same, where `times` has the first and the last time of the inputs.
+pub(crate) fn among(times: &[i64], zone: &TimeZone, flag: &str, time: Time) -> Result<Date> {
     let Some((&first, &last)) = times.iter().min().zip(times.iter().max()) else {
         bail!("{flag} {time} needs a day, and there are no records to take it from");
     };

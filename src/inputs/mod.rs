@@ -1,6 +1,6 @@
 //! From `INPUT...` to what the queries read, and saying what could not be read.
 
-mod day;
+pub(crate) mod day;
 mod earlier;
 mod files;
 mod live;

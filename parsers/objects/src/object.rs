@@ -120,6 +120,15 @@ pub struct Condition {
     pub quote: Quote,
 }
 
+/// `Ready=False (KubeletNotReady): the runtime is down`.
+impl fmt::Display for Condition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Condition { kind, status, reason, message, .. } = self;
+        let reason = if reason.is_empty() { String::new() } else { format!(" ({reason})") };
+        write!(f, "{kind}={status}{reason}{}{message}", if message.is_empty() { "" } else { ": " })
+    }
+}
+
 impl Condition {
     pub fn is_true(&self) -> bool {
         self.status == "True"

@@ -14,8 +14,9 @@ use crate::diagnose::judge::Case;
 use crate::diagnose::logs::Logs;
 use crate::diagnose::problem::Problem;
 use crate::diagnose::replicas::Replicas;
-use crate::model::{Change, Chart, Evidence, Finding, Flood, Mention, Named, Neighbour, Noun, Reason, Severity};
+use crate::model::{Change, Chart, Evidence, Finding, Flood, Lines, Mention, Named, Neighbour, Noun, Reason, Severity};
 use crate::quote::Exhibit;
+use crate::record_sets;
 use crate::reproduce::{self, SignedTemplates};
 use crate::rollup::cell::{self, Cell};
 use crate::rollup::{Identity, Sample};
@@ -27,6 +28,7 @@ const CHART_STEPS: i64 = 60;
 const NAMES_SHOWN: usize = 10;
 const AFFECTED_SHOWN: usize = 200;
 const MORE_EVIDENCE: usize = 4;
+const PROOFS_SHOWN: usize = 20;
 const EVIDENCE_CHARS: usize = 4000;
 const NEIGHBOUR_CHARS: usize = 600;
 
@@ -96,6 +98,7 @@ impl<'a, 'r> Describer<'a, 'r> {
             exhibit.map(|it| self.exhibited(it)).into_iter().chain(proofs.iter().map(|it| self.proof(it)));
         finding.evidence = evidence.next().unwrap_or_default();
         evidence.for_each(|more| add_evidence(&mut finding, more));
+        self.add_quotes(&mut finding.lines, exhibit, proofs);
         if let Some((cause, check)) = &problem.advice {
             (finding.cause, finding.check) = (Some(scrub(cause)), Some(scrub(check)));
         }
@@ -138,6 +141,18 @@ impl<'a, 'r> Describer<'a, 'r> {
         finding.template_ids = template_ids(case);
         finding.chart = chart(&group.cells, whole, self.logs.rollup.width);
         finding.close_up = self.close_up(case, whole);
+        finding.lines.counted = record_sets::of(group, self.logs.rollup);
+    }
+
+    fn add_quotes(&self, lines: &mut Lines, exhibit: Option<&Exhibit<'_>>, proofs: &[Proof<'_>]) {
+        let key = |writer: usize, sample: &Sample| (self.logs.rollup.writers[writer].source_id.clone(), sample.seq);
+        lines.quoted.extend(exhibit.and_then(|it| Some(key(it.writer, it.record.as_ref()?))));
+        for proof in proofs.iter().take(PROOFS_SHOWN) {
+            match proof {
+                Proof::Record { writer, sample } => lines.quoted.push(key(*writer, sample)),
+                Proof::State { .. } => lines.state.push(self.proof(proof)),
+            }
+        }
     }
 
     /// What records that stand by themselves are, and what else the logs tell of them.

@@ -84,7 +84,7 @@ impl Observations {
     }
 
     /// The objects that are out of order now.
-    pub fn unhealthy(&self, catalogue: &Catalogue) -> BTreeSet<ObjectRef> {
+    pub(crate) fn unhealthy(&self, catalogue: &Catalogue) -> BTreeSet<ObjectRef> {
         let (logs, cluster) = self.look();
         let faults = state::faults(&cluster, &logs, catalogue, Scrubber { redacts: false });
         let current = faults.into_iter().filter(|fault| fault.impact > Impact::Latent && fault.until.is_none());
@@ -238,6 +238,7 @@ impl<'r> Draft<'r> {
             other_omitted: *other_omitted,
             other_by_reason: other_by_reason.clone(),
             baseline: self.baseline.as_ref().map(compare),
+            arguments: Vec::new(),
         };
         if let Some(name) = &self.settings.cluster {
             attribute(&mut report, Some(name.as_str()));

@@ -1,9 +1,10 @@
 //! What a report says. The members are the keys of the JSON, which docs/report.md describes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use logweir_objects::ObjectRef;
+use logweir_parsers::Level;
 use serde::{Deserialize, Serialize};
 
 /// What is wrong in a set of logs. Unless asked otherwise, all text from the logs has its secrets masked.
@@ -22,6 +23,9 @@ pub struct Report {
     #[serde(skip)]
     pub other_by_reason: Vec<(Reason, usize)>,
     pub baseline: Option<Comparison>,
+    /// The inputs and flags that give this report, for the commands that it suggests. Without any, they say `INPUT`.
+    #[serde(skip)]
+    pub arguments: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -168,6 +172,34 @@ pub struct Finding {
     pub close_up: Option<Chart>,
     /// A query over `logs` that gives the figures above.
     pub sql: Option<String>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub lines: Lines,
+}
+
+/// What tells of a finding. Its names are for queries, and are not masked.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Lines {
+    /// The records that it counts are in one of these.
+    pub counted: Vec<RecordSet>,
+    /// The `source_id` and `seq` of the records that are its evidence.
+    pub quoted: Vec<(String, i64)>,
+    /// Its evidence that is no record.
+    pub state: Vec<Evidence>,
+}
+
+/// The records that meet every member. An empty list asks nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RecordSet {
+    pub template_ids: BTreeSet<String>,
+    pub levels: BTreeSet<Option<Level>>,
+    /// Just these, and no others.
+    pub signatures: Option<Vec<String>>,
+    pub source_ids: BTreeSet<String>,
+    /// The pod, else the host, else empty text.
+    pub writers: BTreeSet<String>,
+    /// They name one of these objects or addresses.
+    pub names: BTreeSet<String>,
 }
 
 impl Finding {
@@ -387,4 +419,8 @@ pub struct Difference {
     pub baseline_count: u64,
     /// The rate now over the rate then, where both have records.
     pub factor: Option<f64>,
+    /// Its first record, which for one that is gone is in the baseline.
+    pub first_seen: Timestamp,
+    pub source: String,
+    pub line: Option<i64>,
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use jiff::{Span, SpanRelativeTo};
+use logweir_patterns::printable;
 
 /// A length of time above zero, from `500ms`, `90s`, `1h30m`, `7d` or `2w`. The error says what is expected.
 pub fn parse_duration(text: &str) -> Result<Duration, String> {
@@ -41,9 +42,28 @@ pub fn duration(seconds: i64) -> String {
     if small == 0 { format!("{large} {large_unit}") } else { format!("{large} {large_unit} {small} {small_unit}") }
 }
 
+/// Counts as bars, where even one record is higher than none.
+pub fn sparkline(counts: &[u64]) -> String {
+    const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+    let peak = counts.iter().copied().max().unwrap_or(0).max(1) as f64;
+    let bar = |count: u64| BARS[((count as f64 / peak * 8.0).ceil() as usize).clamp(1, 8) - 1];
+    counts.iter().map(|&count| if count == 0 { '·' } else { bar(count) }).collect()
+}
+
+/// As one word for a shell.
+pub fn shell_word(text: &str) -> String {
+    let is_plain = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-:=+@,".contains(c));
+    if is_plain { text.to_owned() } else { format!("'{}'", printable(text).replace('\'', r"'\''")) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn one_record_beside_a_million_is_visible() {
+        assert_eq!(sparkline(&[0, 1, 500_000, 1_000_000]), "·▁▄█");
+    }
 
     #[test]
     fn numbers_and_durations_read_as_people_write_them() {

@@ -212,7 +212,7 @@ impl Search {
             }
             Target::Record(..) | Target::Ending(..) => {}
             Target::Around { seq, line, ts } => {
-                let position = if line.is_some() { text.line } else { Some(rows.row(row).ts) };
+                let position = if line.is_some() { rows.line(row) } else { Some(rows.row(row).ts) };
                 if text.seq != seq && position.is_some_and(|position| near(line, ts).contains(position)) {
                     self.found.extend(Sample::of(rows, row));
                     self.found.sort_by_key(|record| record.seq);

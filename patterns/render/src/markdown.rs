@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use logweir_patterns::printable;
 
-use crate::words::{self, Clock};
-use crate::{NAMED_BRIEFLY, SYMPTOMS_LISTED, families, first, told_in_full};
+use crate::family::{NAMED_BRIEFLY, SYMPTOMS_LISTED, families, first, told_in_full};
+use crate::words::{self, Clock, Names};
 use logweir_diagnosis::{Comparison, Finding, Report};
 
 const EVIDENCE_LINES: usize = 20;
@@ -20,6 +20,7 @@ pub(crate) fn render(report: &Report, all: bool) -> String {
     for (number, family) in (1..).zip(told) {
         blocks.push(format!("### {number}. {}", title(family.cause)));
         blocks.extend(finding(family.cause, clock));
+        blocks.push(format!("**Lines:** {}", code(&words::show_command(report, family.cause).join(" "))));
         if !family.symptoms.is_empty() {
             blocks.push("**Followed by**".to_owned());
             blocks.push(outlines(family.symptoms.iter().collect(), SYMPTOMS_LISTED * 2, all, clock));
@@ -51,7 +52,7 @@ fn finding(finding: &Finding, clock: Clock) -> Vec<String> {
     let tags: Vec<_> =
         [code(&finding.id)].into_iter().chain(words::badges(finding).iter().map(|it| format!("**{it}**"))).collect();
     let mut facts = Vec::new();
-    for (label, text) in clock.facts(finding) {
+    for (label, text) in clock.facts(finding, Names::Few) {
         let is_our_own = matches!(label, "When" | "How many");
         facts.push(format!("**{label}:** {}", if is_our_own { text } else { code(&text) }));
     }
@@ -60,7 +61,7 @@ fn finding(finding: &Finding, clock: Clock) -> Vec<String> {
     }
     facts.extend(finding.error.iter().map(|error| format!("**Innermost error:** {}", code(error))));
     facts.extend(finding.cause.iter().map(|cause| format!("**{}:** {}", words::cause_label(finding), prose(cause))));
-    facts.push(format!("**Check:** {}", prose(&words::check(finding))));
+    facts.push(format!("**Check:** {}", prose(words::check(finding))));
     let evidence = [&finding.evidence].into_iter().chain(&finding.more_evidence);
     let evidence = evidence.flat_map(|it| [format!("Evidence at {}:", code(&words::place(it))), fenced(&it.raw)]);
     [tags.join(" · "), list(facts.into_iter(), 0)].into_iter().chain(evidence).collect()

@@ -2,12 +2,13 @@
 
 use std::fmt::Write;
 
+use anstyle::{AnsiColor, Style};
 use logweir_patterns::printable;
 use unicode_width::UnicodeWidthStr;
 
-use crate::words::{self, Clock};
+use crate::family::{Family, NAMED_BRIEFLY, SYMPTOMS_LISTED, families, first, told_in_full};
+use crate::words::{self, Clock, Names};
 use crate::wrap::{one_line, shorten, wrap};
-use crate::{Family, NAMED_BRIEFLY, SYMPTOMS_LISTED, families, first, told_in_full};
 use logweir_diagnosis::{Comparison, Evidence, Finding, Report};
 
 /// The columns before a fact's text: an indent and a label.
@@ -17,18 +18,17 @@ const EVIDENCE_LINES: usize = 6;
 const LONGEST_FOLDER: usize = 100;
 const OTHER_LISTED: usize = 5;
 
-/// An SGR parameter string.
-type Style = &'static str;
-const PLAIN: Style = "";
-const BOLD: Style = "1";
-const DIM: Style = "2";
-const RED: Style = "1;31";
-const GREEN: Style = "1;32";
-const YELLOW: Style = "33";
-const CYAN: Style = "36";
+const PLAIN: Style = Style::new();
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const RED: Style = AnsiColor::Red.on_default().bold();
+const GREEN: Style = AnsiColor::Green.on_default().bold();
+const YELLOW: Style = AnsiColor::Yellow.on_default();
+const CYAN: Style = AnsiColor::Cyan.on_default();
 
 pub(crate) fn render(report: &Report, all: bool, width: usize, colour: bool) -> String {
-    let mut page = Page { out: String::new(), width: width.clamp(40, 120), colour, clock: Clock::of(report), all };
+    let mut page =
+        Page { report, out: String::new(), width: width.clamp(40, 120), colour, clock: Clock::of(report), all };
     let style = if words::is_well(report) {
         GREEN
     } else if report.findings.is_empty() {
@@ -45,8 +45,8 @@ pub(crate) fn render(report: &Report, all: bool, width: usize, colour: bool) -> 
         page.family(number, family);
     }
     let (current, over) = rest.split_at(rest.iter().rposition(|family| !family.is_over()).map_or(0, |at| at + 1));
-    page.remaining("Further problems (--all tells them in full)", current, told.len());
-    page.remaining("Earlier, and now over (--all tells them in full)", over, told.len() + current.len());
+    page.remaining("Further problems (--finding N tells one in full)", current, told.len());
+    page.remaining("Earlier, and now over (--finding N tells one in full)", over, told.len() + current.len());
     if let Some(comparison) = &report.baseline {
         page.comparison(comparison);
     }
@@ -58,7 +58,8 @@ pub(crate) fn render(report: &Report, all: bool, width: usize, colour: bool) -> 
     page.out
 }
 
-struct Page {
+struct Page<'a> {
+    report: &'a Report,
     out: String,
     width: usize,
     colour: bool,
@@ -73,7 +74,7 @@ struct Row<'a> {
     id: &'a str,
 }
 
-impl Page {
+impl Page<'_> {
     fn family(&mut self, number: usize, family: &Family<'_>) {
         self.out.push('\n');
         self.finding(&format!("{number}. "), family.cause);
@@ -90,11 +91,12 @@ impl Page {
         }
         for (depth, symptom) in listed {
             let indent = " ".repeat(3 + 2 * depth.min(4));
-            self.titled(&format!("{indent}- "), &symptom.title, PLAIN);
+            let prefix = format!("{indent}{number}.{} ", family.place_of(symptom));
+            self.titled(&prefix, &symptom.title, PLAIN);
             let why = symptom.link.iter().cloned();
             let facts: Vec<_> =
                 [self.clock.outline(symptom)].into_iter().filter(|it| !it.is_empty()).chain(why).collect();
-            self.paragraph(&format!("{indent}  "), &facts.join("; "), DIM);
+            self.paragraph(&" ".repeat(prefix.len()), &facts.join("; "), DIM);
         }
         self.more("   ", more);
     }
@@ -105,7 +107,7 @@ impl Page {
         let tags: Vec<_> = [finding.id.as_str()].into_iter().chain(words::badges(finding)).collect();
         self.paragraph("   ", &tags.join(" · "), if finding.active { RED } else { YELLOW });
         let mut previous = "";
-        for (label, text) in self.clock.facts(finding) {
+        for (label, text) in self.clock.facts(finding, Names::Few) {
             self.fact(if label == previous { "" } else { label }, &text, PLAIN, usize::MAX);
             if label == "When" {
                 self.chart(finding);
@@ -127,7 +129,20 @@ impl Page {
         if let Some(cause) = &finding.cause {
             self.fact("Cause", cause, PLAIN, usize::MAX);
         }
-        self.fact("Check", &words::check(finding), PLAIN, usize::MAX);
+        self.fact("Check", words::check(finding), PLAIN, usize::MAX);
+        self.command("Lines", &words::show_command(self.report, finding));
+    }
+
+    /// Broken as a shell takes it, so that all its lines can be pasted.
+    fn command(&mut self, mut label: &str, words: &[String]) {
+        let (mut line, room) = (String::new(), self.width - MARGIN - " \\".len());
+        for word in words {
+            if !line.is_empty() && line.width() + word.width() > room {
+                self.line(&self.label(std::mem::take(&mut label)), &(std::mem::take(&mut line) + "\\"), PLAIN);
+            }
+            line.extend([word, " "]);
+        }
+        self.line(&self.label(label), line.trim_end(), PLAIN);
     }
 
     fn titled(&mut self, prefix: &str, title: &str, style: Style) {
@@ -275,6 +290,6 @@ impl Page {
     }
 
     fn paint(&self, text: &str, style: Style) -> String {
-        if self.colour && style != PLAIN { format!("\x1b[{style}m{text}\x1b[0m") } else { text.to_owned() }
+        if self.colour { format!("{style}{text}{style:#}") } else { text.to_owned() }
     }
 }

@@ -2,13 +2,13 @@
 
 use foldhash::HashMap;
 use jiff::Timestamp;
-use logweir_diagnosis::phrases::UNNAMED_CLUSTER;
-pub(crate) use logweir_diagnosis::phrases::{count, duration, number};
+use logweir_diagnosis::phrases::{UNNAMED_CLUSTER, shell_word};
+pub(crate) use logweir_diagnosis::phrases::{count, duration, number, sparkline};
 
-use crate::{Family, families};
+use crate::family::{Family, families, is_lasting};
 use logweir_diagnosis::{
-    Change, ChangeKind, Chart, ClusterPart, ClusterSummary, Comparison, Difference, Evidence, Finding, Mute, Named,
-    Noun, Reason, Report, Severity,
+    Change, ChangeKind, ClusterPart, ClusterSummary, Comparison, Difference, Evidence, Finding, Mute, Named, Noun,
+    Reason, Report, Severity,
 };
 
 fn seconds_between(from: Timestamp, to: Timestamp) -> i64 {
@@ -19,7 +19,7 @@ pub(crate) fn format_time(time: Timestamp, format: &str) -> String {
     time.strftime(format).to_string()
 }
 
-pub(crate) fn verdict(report: &Report) -> String {
+pub fn verdict(report: &Report) -> String {
     let families = families(&report.findings);
     let symptoms = report.findings.len() - families.len();
     let going = families.iter().filter(|family| family.members().any(|finding| finding.active && is_lasting(finding)));
@@ -51,7 +51,7 @@ pub(crate) fn is_well(report: &Report) -> bool {
 }
 
 /// A line for each cluster that has a name or a state.
-pub(crate) fn clusters(report: &Report) -> Vec<String> {
+pub fn clusters(report: &Report) -> Vec<String> {
     let summary = &report.summary;
     if summary.clusters.is_empty() {
         return summary.cluster.iter().map(state).collect();
@@ -112,7 +112,7 @@ pub(crate) fn routine(report: &Report) -> Option<(usize, String)> {
 }
 
 /// What was read.
-pub(crate) fn scope(report: &Report) -> String {
+pub fn scope(report: &Report) -> String {
     let summary = &report.summary;
     if summary.records == 0 && summary.cluster.is_some() {
         return "No logs or Events".to_owned();
@@ -131,7 +131,7 @@ pub(crate) fn scope(report: &Report) -> String {
 }
 
 /// The report's notes, and what was not read.
-pub(crate) fn notes(report: &Report) -> Vec<String> {
+pub fn notes(report: &Report) -> Vec<String> {
     let (faults, left_out): (Vec<_>, Vec<_>) = report.summary.skipped.iter().partition(|skipped| skipped.fault);
     let mut notes: Vec<_> =
         faults.iter().take(5).map(|it| format!("Not read in full: {}: {}", it.source, it.reason)).collect();
@@ -205,14 +205,8 @@ pub(crate) fn reason(finding: &Finding) -> &'static str {
     }
 }
 
-/// Whether it makes sense to say that it has ended or goes on.
-pub(crate) fn is_lasting(finding: &Finding) -> bool {
-    matches!(finding.reason, Reason::State | Reason::Silent)
-        || finding.timed && seconds_between(finding.onset, finding.end) >= 10 && finding.reason != Reason::ShortLog
-}
-
 /// What kind of trouble it is, in a word or two each.
-pub(crate) fn badges(finding: &Finding) -> Vec<&'static str> {
+pub fn badges(finding: &Finding) -> Vec<&'static str> {
     let is_lasting = is_lasting(finding);
     let badges = [
         (finding.severity == Severity::Critical, "critical"),
@@ -227,7 +221,7 @@ pub(crate) fn badges(finding: &Finding) -> Vec<&'static str> {
     badges.into_iter().filter(|(holds, _)| *holds).map(|(_, badge)| badge).collect()
 }
 
-pub(crate) fn place(evidence: &Evidence) -> String {
+pub fn place(evidence: &Evidence) -> String {
     evidence.line.map_or_else(|| evidence.source.clone(), |line| format!("{}:{line}", evidence.source))
 }
 
@@ -237,18 +231,18 @@ pub(crate) fn cause_label(finding: &Finding) -> &'static str {
 }
 
 /// What to do about a finding.
-pub(crate) fn check(finding: &Finding) -> String {
-    // A later finding with the same template has a number after it.
-    let template = finding.id.split('-').next().filter(|id| id.contains(|digit| digit != '0'));
-    let is_plain = |name: &&String| name.chars().all(|c| c.is_ascii_alphanumeric() || "/._-:@".contains(c));
-    let cluster = finding.cluster.as_ref().filter(is_plain).map(|name| format!(" --where cluster={name}"));
-    let input = format!("INPUT{}", cluster.unwrap_or_default());
-    finding.check.clone().unwrap_or_else(|| match template {
-        Some(id) => {
-            format!("No signature knows this. Read it in place: logweir show {input} --template {id} --context 3")
-        }
-        None => format!("These have no template in common. Read them in order: logweir first {input} --level warn"),
-    })
+pub fn check(finding: &Finding) -> &str {
+    finding.check.as_deref().unwrap_or("No signature knows this. Read its lines, and what was logged just before them.")
+}
+
+/// The words of the command that shows a finding's lines, each quoted for a shell.
+pub(crate) fn show_command(report: &Report, finding: &Finding) -> Vec<String> {
+    let mut words = vec!["logweir show".to_owned()];
+    words.extend(report.arguments.iter().map(|argument| shell_word(argument)));
+    words.extend(report.arguments.is_empty().then(|| "INPUT".to_owned()));
+    words.push(format!("--finding {}", shell_word(&finding.id)));
+    words.extend(finding.check.is_none().then(|| "--context 3".to_owned()));
+    words
 }
 
 /// The subject, unless the title names it.
@@ -259,19 +253,6 @@ pub(crate) fn subject(finding: &Finding) -> Option<String> {
 /// A symptom stands under its cause, which has named the cluster.
 pub(crate) fn cluster_of_problem(finding: &Finding) -> Option<String> {
     finding.cluster.as_ref().filter(|_| finding.symptom_of.is_none()).map(|name| format!("cluster {name}"))
-}
-
-/// Counts as bars, where even one record is higher than none.
-pub(crate) fn sparkline(counts: &[u64]) -> String {
-    const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
-    let peak = counts.iter().copied().max().unwrap_or(0).max(1) as f64;
-    let bar = |count: u64| BARS[((count as f64 / peak * 8.0).ceil() as usize).clamp(1, 8) - 1];
-    counts.iter().map(|&count| if count == 0 { '·' } else { bar(count) }).collect()
-}
-
-pub(crate) fn chart_end(chart: &Chart) -> Timestamp {
-    let seconds = chart.start.as_second() + chart.step_seconds * chart.counts.len() as i64;
-    Timestamp::from_second(seconds).unwrap_or(chart.start)
 }
 
 /// The three lists of a comparison that have entries, under their headings.
@@ -300,6 +281,12 @@ pub(crate) fn marked(differences: &[Difference]) -> impl Iterator<Item = (&Diffe
     differences.iter().zip(marks(&rows))
 }
 
+/// The header's line on the baseline.
+pub(crate) fn baseline(comparison: &Comparison) -> String {
+    let changes = differences(comparison).map(|(_, list)| list.len()).sum::<usize>() + comparison.omitted;
+    format!("Against a baseline of {}: {}", count(comparison.records, "record"), count(changes as u64, "difference"))
+}
+
 pub(crate) fn template(difference: &Difference) -> String {
     in_cluster(difference.cluster.as_deref(), &difference.template)
 }
@@ -314,14 +301,14 @@ pub(crate) fn difference_amount(difference: &Difference) -> String {
 
 /// Tells times as briefly as the length of the logs allows.
 #[derive(Clone, Copy)]
-pub(crate) struct Clock {
+pub struct Clock {
     is_one_day: bool,
     is_one_year: bool,
     end: Option<Timestamp>,
 }
 
 impl Clock {
-    pub(crate) fn of(report: &Report) -> Clock {
+    pub fn of(report: &Report) -> Clock {
         let timed = || report.findings.iter().filter(|finding| finding.timed);
         let first = timed().map(|finding| finding.onset).chain(report.summary.first_ts).min();
         let last = timed().map(|finding| finding.end).chain(report.summary.last_ts).max();
@@ -339,7 +326,7 @@ impl Clock {
     }
 
     /// The labelled facts that come before the evidence.
-    pub(crate) fn facts(self, finding: &Finding) -> Vec<(&'static str, String)> {
+    pub fn facts(self, finding: &Finding, names: Names) -> Vec<(&'static str, String)> {
         let unaffected: Vec<_> = finding.unaffected.iter().chain(&finding.unaffected_hosts).cloned().collect();
         let is_of_state = matches!(finding.reason, Reason::State | Reason::Latent | Reason::Silent)
             || finding.reason == Reason::Muted && finding.count == 0;
@@ -350,10 +337,10 @@ impl Clock {
             ("Subject", subject(finding).unwrap_or_default()),
             ("When", self.when(finding)),
             ("How many", if is_of_state { amount_of_state(finding) } else { amount(finding) }),
-            ("Where", of_records(whereabouts(finding))),
-            ("Not in", some_of(unaffected)),
-            ("Affects", if is_of_state { some_of(affected.collect()) } else { String::new() }),
-            ("About", of_records(mentions(finding))),
+            ("Where", of_records(whereabouts(finding, names))),
+            ("Not in", names.list(unaffected)),
+            ("Affects", if is_of_state { names.list(affected.collect()) } else { String::new() }),
+            ("About", of_records(mentions(finding, names))),
         ];
         let labels: Vec<_> = finding.labels.iter().map(|(name, value)| format!("{name}={value}")).collect();
         facts.push(("Labels", labels.join(", ")));
@@ -399,7 +386,7 @@ impl Clock {
     }
 
     /// A symptom's count and times in one line.
-    pub(crate) fn outline(self, finding: &Finding) -> String {
+    pub fn outline(self, finding: &Finding) -> String {
         let share =
             if finding.episode_count < finding.count { number(finding.episode_count) + " of " } else { String::new() };
         let mut parts: Vec<_> =
@@ -478,8 +465,8 @@ fn period(seconds: f64) -> String {
     format!("every {}", duration(seconds.round() as i64))
 }
 
-fn whereabouts(finding: &Finding) -> String {
-    let names = |named: &[Named]| some_of(named.iter().map(|it| it.name.clone()).collect());
+fn whereabouts(finding: &Finding, listed: Names) -> String {
+    let names = |named: &[Named]| listed.list(named.iter().map(|it| it.name.clone()).collect());
     let is_implied = |component: &Named| finding.pods.iter().any(|pod| pod.name.starts_with(&component.name));
     let pods = format!("pod{} {}", if finding.pods.len() == 1 { "" } else { "s" }, names(&finding.pods));
     let mut text = match finding.pods.len() {
@@ -493,7 +480,7 @@ fn whereabouts(finding: &Finding) -> String {
     text
 }
 
-fn mentions(finding: &Finding) -> String {
+fn mentions(finding: &Finding, names: Names) -> String {
     // A name that few of the records have does not say what they are about.
     let shown = finding
         .named
@@ -508,22 +495,26 @@ fn mentions(finding: &Finding) -> String {
             format!("{noun}{} ({})", mention.name, number(mention.count))
         });
     let shown: Vec<_> = shown.collect();
-    shown[..shown.len().min(3)].join(", ") + if shown.len() > 3 { " and others" } else { "" }
-}
-
-fn some_of(names: Vec<String>) -> String {
-    match names.len() {
-        0..=4 => names.join(", "),
-        all => format!("{} and {} more", names[..3].join(", "), number(all as u64 - 3)),
+    match names {
+        Names::Few if shown.len() > 3 => shown[..3].join(", ") + " and others",
+        _ => shown.join(", "),
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// How much of a list of names is told.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Names {
+    Few,
+    All,
+}
 
-    #[test]
-    fn one_record_beside_a_million_is_visible() {
-        assert_eq!(sparkline(&[0, 1, 500_000, 1_000_000]), "·▁▄█");
+impl Names {
+    fn list(self, names: Vec<String>) -> String {
+        match self {
+            Names::Few if names.len() > 4 => {
+                format!("{} and {} more", names[..3].join(", "), number(names.len() as u64 - 3))
+            }
+            _ => names.join(", "),
+        }
     }
 }

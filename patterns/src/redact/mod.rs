@@ -77,6 +77,19 @@ impl KnownSecrets {
         Cow::Owned(masked)
     }
 
+    /// For the value of a field, which its key may give away.
+    #[doc(hidden)]
+    pub fn redact_field(&self, key: &str, value: &str) -> String {
+        let (lead, quoted) = (format!("{}: ", serde_json::Value::from(key)), serde_json::Value::from(value));
+        match self.redact(&format!("{lead}{quoted}")) {
+            Cow::Borrowed(_) => self.redact(value).into_owned(),
+            Cow::Owned(pair) => {
+                let masked = pair.strip_prefix(&lead).and_then(|quoted| serde_json::from_str(quoted).ok());
+                masked.unwrap_or_else(|| REDACTED.to_owned())
+            }
+        }
+    }
+
     /// For records that follow each other in a log, where a secret may begin in one and go on in the next.
     pub fn redact_neighbours(&self, records: &[&str]) -> Vec<String> {
         let joined = records.join("\n");

@@ -87,6 +87,7 @@ pub(crate) struct Columns {
     ts_inferred: BooleanArray,
     repeats: Int64Array,
     pid: Int64Array,
+    line: Int64Array,
     shape: Shape,
 }
 
@@ -101,7 +102,6 @@ struct Texts {
     keys: Strings,
     values: StringArray,
     seq: Int64Array,
-    line: Int64Array,
     raw: Strings,
 }
 
@@ -121,6 +121,7 @@ impl Columns {
             ts_inferred: booleans(batch, "ts_inferred")?,
             repeats: integers(batch, "repeats")?,
             pid: integers(batch, "pid")?,
+            line: integers(batch, "line")?,
             shape: match batch.column_by_name("last_ts") {
                 Some(_) => Shape::Sums { last_ts: integers(batch, "last_ts")? },
                 None => Shape::Records(Box::new(Texts::of(batch)?)),
@@ -146,7 +147,6 @@ impl Texts {
             values: cast(maps.values(), &DataType::Utf8)?.as_string().clone(),
             maps,
             seq: integers(batch, "seq")?,
-            line: integers(batch, "line")?,
             raw: strings(batch, "raw")?,
         })
     }
@@ -186,6 +186,10 @@ impl Rows for Columns {
         }
     }
 
+    fn line(&self, row: usize) -> Option<i64> {
+        self.line.is_valid(row).then(|| self.line.value(row))
+    }
+
     #[inline]
     fn format(&self, row: usize) -> &str {
         self.format.value(row)
@@ -221,8 +225,7 @@ impl Rows for Columns {
     fn text(&self, row: usize) -> Option<Text<'_>> {
         let texts = self.texts()?;
         let raw = Some(texts.raw.value(row)).filter(|raw| !raw.is_empty())?;
-        let line = texts.line.is_valid(row).then(|| texts.line.value(row));
-        Some(Text { message: texts.message.value(row), raw, seq: texts.seq.value(row), line })
+        Some(Text { message: texts.message.value(row), raw, seq: texts.seq.value(row) })
     }
 
     fn fields(&self, row: usize) -> impl Iterator<Item = (&str, &str)> + Clone {

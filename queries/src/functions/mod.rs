@@ -3,6 +3,7 @@
 mod duration_seconds;
 mod has_word;
 mod in_cidr;
+mod masked;
 mod rebuild_raw;
 mod text;
 mod to_char;
@@ -15,6 +16,7 @@ use datafusion::error::Result;
 use datafusion::execution::FunctionRegistry;
 use logweir_parsers::Level;
 
+pub(crate) use self::masked::{MASKED, masked};
 pub(crate) use self::rebuild_raw::{RAW_NEAR, REBUILD_RAW, raw_near, rebuild_raw};
 pub(crate) use self::text::text_function;
 
@@ -25,6 +27,7 @@ pub(crate) fn register(registry: &mut dyn FunctionRegistry) -> Result<()> {
         rebuild_raw(),
         raw_near(),
         has_word::has_word(),
+        masked(),
         duration_seconds::duration_seconds(),
         in_cidr::in_cidr(),
         to_char::to_char(),

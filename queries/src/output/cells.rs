@@ -120,3 +120,10 @@ impl Encoder for JsonValue {
         out.extend_from_slice(value.to_string().as_bytes());
     }
 }
+
+/// The rows of `batch`, as text.
+pub(crate) fn texts(batch: &RecordBatch) -> Result<Vec<Vec<Option<String>>>, ArrowError> {
+    let mut columns = Cells::of_batch(batch)?;
+    let row = |row| columns.iter_mut().map(|cells| cells.get(row).map(String::from)).collect();
+    Ok((0..batch.num_rows()).map(row).collect())
+}

@@ -1,13 +1,13 @@
 //! JSON: an array of objects, or one object on each line.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::ops::ControlFlow;
 
 use datafusion::arrow::array::{ArrayRef, RecordBatch};
 use datafusion::arrow::compute::cast;
 use datafusion::arrow::datatypes::DataType;
 use datafusion::arrow::error::ArrowError;
-use logweir_patterns::printable;
+use logweir_patterns::printable_json;
 
 use super::Writer;
 use super::cells::json_encoder;
@@ -56,7 +56,7 @@ impl Writer for Json<'_> {
                 }
             }
             line.extend_from_slice(if self.framing == Framing::Lines { b"}\n" } else { b"}" });
-            write_escaped(&line, self.out)?;
+            self.out.write_all(printable_json(str::from_utf8(&line)?).as_bytes())?;
             self.is_empty = false;
         }
         Ok(ControlFlow::Continue(()))
@@ -75,22 +75,4 @@ fn in_utc(column: &ArrayRef) -> Result<ArrayRef, ArrowError> {
         DataType::Timestamp(unit, Some(_)) => cast(column, &DataType::Timestamp(*unit, Some("UTC".into()))),
         _ => Ok(column.clone()),
     }
-}
-
-/// JSON allows the control characters above ASCII as they are, but a terminal would obey them.
-fn write_escaped(json: &[u8], out: &mut dyn Write) -> io::Result<()> {
-    if json.iter().max() < Some(&0x7f) {
-        return out.write_all(json);
-    }
-    let mut escaped = String::with_capacity(json.len());
-    for c in String::from_utf8_lossy(json).chars() {
-        let mut bytes = [0; 4];
-        let text = c.encode_utf8(&mut bytes);
-        if c < '\x7f' || printable(text) == *text {
-            escaped.push(c);
-        } else {
-            escaped.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
-        }
-    }
-    out.write_all(escaped.as_bytes())
 }

@@ -16,7 +16,7 @@ use std::str::FromStr;
 use datafusion::arrow::array::RecordBatch;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-pub(crate) use self::cells::{Cells, json_texts};
+pub(crate) use self::cells::{Cells, json_texts, texts};
 use crate::Rows;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -138,17 +138,4 @@ pub(crate) fn cut(text: &str, width: usize) -> Cow<'_, str> {
         used <= width
     };
     text.chars().take_while(fits).chain(['…']).collect::<String>().into()
-}
-
-/// `5272` as `5,272`.
-pub(crate) fn thousands(number: u64) -> String {
-    let digits = number.to_string();
-    let mut text = String::new();
-    for (index, digit) in digits.chars().enumerate() {
-        if index > 0 && (digits.len() - index).is_multiple_of(3) {
-            text.push(',');
-        }
-        text.push(digit);
-    }
-    text
 }

@@ -5,10 +5,11 @@ use std::ops::ControlFlow;
 
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::Schema;
+use logweir_diagnosis::phrases::number;
 use logweir_patterns::printable;
 use unicode_width::UnicodeWidthStr;
 
-use super::{Cells, Style, Writer, cut, thousands};
+use super::{Cells, Style, Writer, cut};
 
 /// The rows that are held back to settle the widths.
 const SAMPLE_ROWS: usize = 1000;
@@ -70,8 +71,8 @@ impl<'a> Table<'a> {
             let names: Row = self.columns.iter().map(|column| column.name.clone()).collect();
             let rules: Row = widths.iter().map(|width| "─".repeat(*width)).collect();
             let header = self.grid_line(&names, widths);
-            let (bold, plain) = if self.style.colour { ("\x1b[1m", "\x1b[0m") } else { ("", "") };
-            writeln!(self.out, "{bold}{header}{plain}\n{}", rules.join(GAP))?;
+            let bold = if self.style.colour { anstyle::Style::new().bold() } else { anstyle::Style::new() };
+            writeln!(self.out, "{bold}{header}{bold:#}\n{}", rules.join(GAP))?;
         }
         self.layout = Some(layout);
         std::mem::take(&mut self.held).into_iter().try_for_each(|row| self.print(&row))
@@ -129,7 +130,7 @@ impl<'a> Table<'a> {
         let longest_name = self.columns.iter().map(|column| column.name.width()).max().unwrap_or(0);
         let indent = longest_name.min(self.style.width.map_or(usize::MAX, |width| width / 3));
         let room = self.style.width.map_or(usize::MAX, |width| width.saturating_sub(indent + GAP.len()).max(1));
-        writeln!(self.out, "── row {} ──", thousands(self.shown as u64 + 1))?;
+        writeln!(self.out, "── row {} ──", number(self.shown as u64 + 1))?;
         for (column, value) in self.columns.iter().zip(row) {
             let mut name = cut(&column.name, indent);
             for line in value.split('\n').map(|line| printable(&line.replace('\t', "    ")).into_owned()) {
@@ -144,10 +145,10 @@ impl<'a> Table<'a> {
     }
 
     fn footer(&self) -> Option<String> {
-        let (shown, total) = (thousands(self.shown as u64), thousands(self.total));
+        let (shown, total) = (number(self.shown as u64), number(self.total));
         let (all, whole) = if self.style.in_shell { (".rows 0", ".expanded") } else { ("--max-rows 0", "-x") };
         let rows = if self.total > self.shown as u64 + MOST_COUNTED {
-            format!("{shown} of more than {} rows; {all} shows all", thousands(MOST_COUNTED))
+            format!("{shown} of more than {} rows; {all} shows all", number(MOST_COUNTED))
         } else if self.total > self.shown as u64 {
             format!("{shown} of {total} rows; {all} shows all")
         } else if self.style.width.is_some() {

@@ -3,18 +3,19 @@
 use std::io::{self, Write};
 
 use jiff::SignedDuration;
+use logweir_diagnosis::phrases::{number, sparkline};
 use logweir_patterns::printable;
 
-use super::clock;
 use super::selection::rfc3339;
-use crate::output::{cut, thousands};
+use super::wording::clock;
+use crate::output::cut;
 
 const HOUR: f64 = 3600e9;
 
 /// The counts of one group, one for each interval of the chart.
-pub(super) struct Series {
-    pub(super) key: Option<String>,
-    pub(super) counts: Vec<u64>,
+pub struct Series {
+    pub key: Option<String>,
+    pub counts: Vec<u64>,
 }
 
 pub(super) struct Chart {
@@ -27,14 +28,14 @@ impl Chart {
     /// A line for each interval.
     pub(super) fn bars(&self, series: &Series, out: &mut dyn Write) -> io::Result<()> {
         let peak = series.counts.iter().copied().max().unwrap_or(0);
-        let count_width = thousands(peak).len().max("count".len());
+        let count_width = number(peak).len().max("count".len());
         let rate_width = per_hour(peak, self.step).len().max("per hour".len());
         let time_width = self.start(0).len();
         let room = self.width.saturating_sub(time_width + count_width + rate_width + 6).max(1);
         let heading = format!("UTC, every {}", span_text(self.step));
         writeln!(out, "{heading:time_width$}  {:>count_width$}  {:>rate_width$}", "count", "per hour")?;
         for (index, &count) in series.counts.iter().enumerate() {
-            let (figure, rate) = (thousands(count), per_hour(count, self.step));
+            let (figure, rate) = (number(count), per_hour(count, self.step));
             let line = format!(
                 "{}  {figure:>count_width$}  {rate:>rate_width$}  {}",
                 self.start(index),
@@ -46,7 +47,7 @@ impl Chart {
         writeln!(
             out,
             "{} in {}, or {} an hour",
-            thousands(total),
+            number(total),
             span_text(whole_seconds(length)),
             per_hour(total, length)
         )?;
@@ -70,7 +71,7 @@ impl Chart {
     /// For each group, its name and a line of marks scaled to its own peak.
     pub(super) fn sparklines(&self, all: &[Series], out: &mut dyn Write) -> io::Result<()> {
         let largest = all.iter().map(|series| series.counts.iter().sum::<u64>()).max().unwrap_or(0);
-        let count_width = thousands(largest).len().max("count".len());
+        let count_width = number(largest).len().max("count".len());
         let rate_width = per_hour(largest, self.length()).len().max("per hour".len());
         let room = self.width.saturating_sub(count_width + rate_width + 4).max(1);
         let per_mark = all.first().map_or(1, |series| series.counts.len().div_ceil(room).max(1));
@@ -81,7 +82,7 @@ impl Chart {
             let total = series.counts.iter().sum();
             let marks: Vec<u64> = series.counts.chunks(per_mark).map(|counts| counts.iter().sum()).collect();
             writeln!(out, "{}", cut(&printable(series.key.as_deref().unwrap_or("(none)")), self.width))?;
-            let (figure, rate) = (thousands(total), per_hour(total, self.length()));
+            let (figure, rate) = (number(total), per_hour(total, self.length()));
             writeln!(out, "{figure:>count_width$}  {rate:>rate_width$}  {}", sparkline(&marks))?;
         }
         Ok(())
@@ -115,7 +116,7 @@ impl Chart {
 
 fn per_hour(count: u64, nanoseconds: i64) -> String {
     let rate = count as f64 * HOUR / nanoseconds as f64;
-    if count > 0 && rate < 10.0 { format!("{rate:.2}") } else { thousands(rate.round() as u64) }
+    if count > 0 && rate < 10.0 { format!("{rate:.2}") } else { number(rate.round() as u64) }
 }
 
 fn whole_seconds(nanoseconds: i64) -> i64 {
@@ -141,9 +142,4 @@ fn scale(count: u64, peak: u64, steps: usize) -> usize {
 fn bar(count: u64, peak: u64, room: usize) -> String {
     let eighths = scale(count, peak, room * 8);
     "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
-}
-
-fn sparkline(counts: &[u64]) -> String {
-    let peak = counts.iter().copied().max().unwrap_or(0);
-    counts.iter().map(|&count| ['·', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'][scale(count, peak, 8).min(8)]).collect()
 }

@@ -3,11 +3,13 @@
 use std::io::Write;
 
 use anyhow::Result;
+use logweir_diagnosis::phrases;
 use logweir_patterns::printable;
 
-use super::{Key, Query, Selection, WIDTH, clock, place, texts};
+use super::wording::{WIDTH, clock, place};
+use super::{Key, Query, Selection};
 use crate::Session;
-use crate::output::{cut, thousands};
+use crate::output::{cut, texts};
 
 /// For each group of records, when and where it began and ended.
 pub struct First {
@@ -54,7 +56,7 @@ impl First {
         let by_template = matches!(&self.by, Key::Column(name) if name == "template");
         writeln!(out, "{}", two_lines(&printable(key.as_deref().unwrap_or("(none)")), width, ""))?;
         let level = level.as_deref().map_or(String::new(), |level| format!("{level}, "));
-        let count = format!("{} {}", thousands(count.parse()?), if count == "1" { "record" } else { "records" });
+        let count = phrases::count(count.parse()?, "record");
         let about = if by_template {
             format!("  {count}, {level}template {template_id}")
         } else {

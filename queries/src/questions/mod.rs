@@ -8,36 +8,22 @@ mod first;
 mod key;
 mod query;
 mod rate;
+mod record;
 mod selection;
 mod show;
+mod wording;
 
-use datafusion::arrow::array::RecordBatch;
-
+#[doc(hidden)]
+pub use self::chart::Series;
 pub use self::first::First;
 pub use self::key::Key;
 pub use self::query::Query;
+#[doc(hidden)]
+pub use self::rate::Counts;
 pub use self::rate::Rate;
+#[doc(hidden)]
+pub use self::record::{Record, RecordKey, RecordKind};
 pub use self::selection::Selection;
+#[doc(hidden)]
+pub use self::show::Printer;
 pub use self::show::{Places, Show};
-use crate::output::Cells;
-
-/// The width of text when there is no terminal to ask.
-const WIDTH: usize = 80;
-
-/// The rows of `batch`, as text.
-fn texts(batch: &RecordBatch) -> anyhow::Result<Vec<Vec<Option<String>>>> {
-    let mut columns = Cells::of_batch(batch)?;
-    let row = |row| columns.iter_mut().map(|cells| cells.get(row).map(String::from)).collect();
-    Ok((0..batch.num_rows()).map(row).collect())
-}
-
-/// `2023-10-26T13:45:01.5Z` as `2023-10-26 13:45:01`.
-fn clock(time: &str) -> String {
-    time.chars().take(19).map(|c| if c == 'T' { ' ' } else { c }).collect()
-}
-
-/// `file:line`, or only the source for a record from a collector.
-fn place(source: &str, line: Option<&str>) -> String {
-    let source = logweir_patterns::printable(source);
-    line.map_or_else(|| source.to_string(), |line| format!("{source}:{line}"))
-}

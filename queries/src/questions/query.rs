@@ -8,6 +8,7 @@ use datafusion::common::ScalarValue;
 use datafusion::sql::parser;
 use logweir_patterns::printable;
 
+use crate::output::texts;
 use crate::{Rows, Session, Statement, statement};
 
 /// One statement and the values of its placeholders. It displays as SQL that `logweir sql` can run.
@@ -18,25 +19,34 @@ pub struct Query {
 }
 
 impl Query {
-    pub(super) fn new(sql: &str) -> Query {
+    pub(crate) fn new(sql: &str) -> Query {
         Query { sql: sql.to_owned(), values: BTreeMap::new() }
     }
 
     /// Gives `$name` its value.
-    pub(super) fn set(&mut self, name: &str, value: impl Into<ScalarValue>) {
+    pub(crate) fn set(&mut self, name: &str, value: impl Into<ScalarValue>) {
         self.values.insert(format!("${name}"), value.into());
     }
 
     /// A new placeholder for `value`.
-    pub(super) fn placeholder(&mut self, value: impl Into<ScalarValue>) -> String {
+    pub(crate) fn placeholder(&mut self, value: impl Into<ScalarValue>) -> String {
         let name = format!("value{}", self.values.len());
         self.set(&name, value);
         format!("${name}")
     }
 
     /// Puts SQL of our own in the place of `{slot}`.
-    pub(super) fn fill(&mut self, slot: &str, sql: &str) {
+    pub(crate) fn fill(&mut self, slot: &str, sql: &str) {
         self.sql = self.sql.replace(&format!("{{{slot}}}"), sql);
+    }
+
+    /// All of its rows, as text.
+    pub(crate) async fn texts(&self, session: &Session) -> Result<Vec<Vec<Option<String>>>> {
+        let (mut rows, mut all) = (self.run(session).await?, Vec::new());
+        while let Some(batch) = rows.next().await? {
+            all.extend(texts(&batch)?);
+        }
+        Ok(all)
     }
 
     pub async fn run(&self, session: &Session) -> Result<Rows> {

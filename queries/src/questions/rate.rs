@@ -4,12 +4,13 @@ use std::io::Write;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use logweir_diagnosis::phrases::number;
 
 use super::chart::{Chart, Series, span_text};
 use super::selection::rfc3339;
-use super::{Key, Query, Selection, WIDTH, texts};
+use super::wording::WIDTH;
+use super::{Key, Query, Selection};
 use crate::Session;
-use crate::output::thousands;
 
 const SECOND: i64 = 1_000_000_000;
 /// The intervals, in seconds, to choose from.
@@ -30,6 +31,13 @@ pub struct Rate {
     step: i64,
 }
 
+/// Records in equal steps of time, both in nanoseconds. The largest group is first.
+pub struct Counts {
+    pub start: i64,
+    pub step: i64,
+    pub series: Vec<Series>,
+}
+
 impl Rate {
     /// Looks up the time that the logs cover, and chooses the interval if `every` does not give it.
     pub async fn plan(
@@ -40,7 +48,7 @@ impl Rate {
     ) -> Result<Rate> {
         let mut query = Query::new(include_str!("../../sql/span.sql"));
         selection.fill(&mut query);
-        let rows = query.run(session).await?.next().await?.map(|batch| texts(&batch)).transpose()?.unwrap_or_default();
+        let rows = query.texts(session).await?;
         let time = |column: usize| rows.first().and_then(|row| row.get(column)?.as_deref()?.parse().ok()).unwrap_or(0);
         let span = (time(0), time(1));
         let step =
@@ -51,7 +59,7 @@ impl Rate {
             count <= MOST_INTERVALS,
             "--every {} makes {} intervals from {} to {}; choose a longer one, or less time with --since and --until",
             span_text(step),
-            thousands(count.unsigned_abs()),
+            number(count.unsigned_abs()),
             rfc3339(span.0),
             rfc3339(span.1)
         );
@@ -100,20 +108,23 @@ impl Rate {
         Ok(true)
     }
 
+    /// Those of the `top` largest groups.
+    pub(crate) async fn counts(&self, session: &Session, top: u32) -> Result<Counts> {
+        let start = self.span.0.saturating_sub(self.span.0.rem_euclid(self.step));
+        Ok(Counts { start, step: self.step, series: self.series(session, top).await? })
+    }
+
     async fn series(&self, session: &Session, top: u32) -> Result<Vec<Series>> {
         let mut series: Vec<Series> = Vec::new();
-        let mut rows = self.query(Some(top)).run(session).await?;
-        while let Some(batch) = rows.next().await? {
-            for row in texts(&batch)? {
-                let (key, count) = match &row[..] {
-                    [_, key, Some(count), _] => (key.clone(), count.parse()?),
-                    [_, Some(count), _] => (None, count.parse()?),
-                    _ => continue,
-                };
-                match series.last_mut().filter(|last| last.key == key) {
-                    Some(last) => last.counts.push(count),
-                    None => series.push(Series { key, counts: vec![count] }),
-                }
+        for row in self.query(Some(top)).texts(session).await? {
+            let (key, count) = match &row[..] {
+                [_, key, Some(count), _] => (key.clone(), count.parse()?),
+                [_, Some(count), _] => (None, count.parse()?),
+                _ => continue,
+            };
+            match series.last_mut().filter(|last| last.key == key) {
+                Some(last) => last.counts.push(count),
+                None => series.push(Series { key, counts: vec![count] }),
             }
         }
         Ok(series)

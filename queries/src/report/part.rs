@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::Result;
-use logweir_objects::State;
+use logweir_diagnosis::Listed;
+use logweir_objects::{ObjectRef, State};
 use logweir_pipeline::ReadOptions;
 use logweir_pipeline::report::{Material, Selection, Stores, Survey};
 use logweir_pipeline::source::{Discovery, SourceSummary};
@@ -42,6 +43,20 @@ pub(super) struct Part<'a> {
     /// The loose files that are in the session.
     parsed: Vec<SourceSummary>,
     remembered: Vec<SourceSummary>,
+}
+
+/// The objects of one cluster.
+pub(crate) struct Inventory {
+    pub(crate) cluster: Name,
+    pub(crate) state: Arc<State>,
+    /// In the order of their ids.
+    pub(crate) objects: Vec<Listed>,
+}
+
+impl Inventory {
+    pub(crate) fn get(&self, id: &ObjectRef) -> Option<&Listed> {
+        self.objects.get(self.objects.binary_search_by(|it| it.id.cmp(id)).ok()?)
+    }
 }
 
 impl<'a> Whole<'a> {
@@ -167,6 +182,11 @@ impl<'a> Whole<'a> {
 }
 
 impl Part<'_> {
+    pub(super) fn inventory(&self, cluster: &Name, survey: &Survey<'_>) -> Inventory {
+        let objects = survey.observations.inventory(&self.options.catalogue);
+        Inventory { cluster: cluster.clone(), state: self.state.clone(), objects }
+    }
+
     /// With `census`, every template is counted.
     pub(super) async fn survey(&self, census: bool) -> Result<Survey<'_>> {
         let mut material = Material::new(&self.files, self.options);

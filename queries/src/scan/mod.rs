@@ -7,6 +7,7 @@ mod raw_near;
 mod summed;
 mod totals;
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
 use async_trait::async_trait;
@@ -60,6 +61,8 @@ pub(crate) struct StoredTable {
     pinned: Option<Vec<Snapshot>>,
     /// The files that are left out, because their sums are read.
     left_out: Option<Summed>,
+    /// The paths of the only files that are read, if not all are.
+    only: Option<Arc<BTreeSet<String>>>,
 }
 
 #[derive(Debug, Default)]
@@ -73,13 +76,33 @@ struct LatestQuery {
 
 impl StoredTable {
     pub(crate) fn new(stores: Vec<Store>, threads: usize) -> StoredTable {
-        StoredTable { stores, threads, latest: Arc::default(), pinned: None, left_out: None }
+        StoredTable { stores, threads, latest: Arc::default(), pinned: None, left_out: None, only: None }
     }
 
     /// The table as it is now, for several queries that must see the same records.
     pub(crate) async fn pinned(&self) -> anyhow::Result<StoredTable> {
-        let pinned = Some(try_join_all(self.stores.iter().map(Store::snapshot)).await?);
-        Ok(StoredTable { pinned, ..self.clone() })
+        Ok(StoredTable { pinned: Some(self.current().await?), ..self.clone() })
+    }
+
+    /// One for each store.
+    pub(crate) async fn current(&self) -> anyhow::Result<Vec<Snapshot>> {
+        match &self.pinned {
+            Some(snapshots) => Ok(snapshots.clone()),
+            None => try_join_all(self.stores.iter().map(Store::snapshot)).await,
+        }
+    }
+
+    /// Only these `files` of `snapshots`.
+    pub(crate) fn of_files(&self, snapshots: &[Snapshot], files: &[&DataFile]) -> StoredTable {
+        let only = Some(Arc::new(files.iter().map(|file| file.path.clone()).collect()));
+        StoredTable { pinned: Some(snapshots.to_vec()), only, ..self.clone() }
+    }
+
+    /// The earliest and the latest time of its records. None is read for it.
+    pub(crate) async fn span(&self) -> anyhow::Result<Option<(i64, i64)>> {
+        let snapshots = self.current().await?;
+        let files = snapshots.iter().flat_map(Snapshot::files).filter(|file| !self.leaves_out(file));
+        Ok(files.map(|file| (file.first_ts, file.last_ts)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))))
     }
 
     pub(crate) fn without(&self, summed: Summed) -> StoredTable {
@@ -99,6 +122,7 @@ impl StoredTable {
 
     fn leaves_out(&self, file: &DataFile) -> bool {
         self.left_out.is_some_and(|summed| summed.covers(file))
+            || self.only.as_ref().is_some_and(|only| !only.contains(&file.path))
     }
 
     async fn snapshots(&self, state: &dyn Session) -> Result<Vec<Snapshot>> {

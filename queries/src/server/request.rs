@@ -3,7 +3,6 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use datafusion::execution::context::SQLOptions;
 use datafusion::logical_expr::LogicalPlan;
 use datafusion::sql::parser;
 use datafusion::sql::sqlparser::ast::{
@@ -17,6 +16,7 @@ use datafusion_postgres::pgwire::error::{PgWireError, PgWireResult};
 use super::errors::{self, error};
 use super::{Shared, catalog, rewrite};
 use crate::mistake::Mistake;
+use crate::rows::only_reads;
 use crate::{Session, statement};
 
 #[derive(Clone)]
@@ -187,15 +187,8 @@ impl Query {
         if !reads_logs(&self.statement) {
             rewrite::for_catalog(&mut self.statement);
         }
-        let statement = parser::Statement::Statement(self.statement);
-        let planned = crate::workarounds::plan(session.context().state(), statement).await;
-        let plan = match planned {
-            Ok(plan) => plan,
-            Err(failure) => return Err(errors::of_query(session.explain(failure, &self.script).await)),
-        };
-        // A query can still write, as `SELECT INTO` and `EXPLAIN ANALYZE INSERT` do.
-        let only_reading = SQLOptions::new().with_allow_ddl(false).with_allow_dml(false).with_allow_statements(false);
-        only_reading.verify_plan(&plan).map_err(|_| read_only())?;
-        Ok(plan)
+        let statement = crate::Statement { parsed: parser::Statement::Statement(self.statement), script: self.script };
+        let plan = session.plan(statement).await.map_err(errors::of_query)?;
+        if only_reads(&plan) { Ok(plan) } else { Err(read_only()) }
     }
 }

@@ -2,33 +2,28 @@
 
 mod computed;
 mod findings;
+mod masked;
 mod ranged;
 mod signatures;
 mod sources;
 mod state;
 mod totals;
+mod view;
 
-use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use datafusion::arrow::datatypes::SchemaRef;
-use datafusion::catalog::{
-    CatalogProvider, CatalogProviderList, MemoryCatalogProvider, MemoryCatalogProviderList, MemorySchemaProvider,
-    SchemaProvider, TableProvider,
-};
+use datafusion::catalog::{MemorySchemaProvider, SchemaProvider, TableProvider};
 use datafusion::common::plan_err;
-use datafusion::datasource::ViewTable;
 use datafusion::error::Result;
-use datafusion::logical_expr::{Expr, LogicalPlan, TableType};
-use datafusion::physical_plan::ExecutionPlan;
 use datafusion::prelude::SessionContext;
 
 use self::computed::Computed;
 pub(crate) use self::ranged::Ranged;
+use self::view::with_schema;
+pub(crate) use self::view::{View, with_only};
 use crate::Session;
-use crate::engine::{CATALOG, SCHEMA};
 
 pub(crate) const NAMES: [&str; 11] = [
     "logs",
@@ -51,24 +46,10 @@ pub(crate) fn with_helpers(base: &Session) -> Result<SessionContext> {
     let tables = Tables { base: base.clone(), created: MemorySchemaProvider::new() };
     let context = with_schema(base.context(), Arc::new(tables))?;
     ranged::register(base, &context);
+    if base.is_masked() {
+        context.add_optimizer_rule(Arc::new(masked::MaskLess));
+    }
     Ok(context)
-}
-
-/// A context like `base` whose only table is this one.
-pub(crate) fn with_only(base: &SessionContext, name: &str, table: View) -> Result<SessionContext> {
-    let schema = MemorySchemaProvider::new();
-    schema.register_table(name.to_owned(), Arc::new(table))?;
-    with_schema(base, Arc::new(schema))
-}
-
-fn with_schema(base: &SessionContext, schema: Arc<dyn SchemaProvider>) -> Result<SessionContext> {
-    let catalog = MemoryCatalogProvider::new();
-    catalog.register_schema(SCHEMA, schema)?;
-    let catalogs = MemoryCatalogProviderList::new();
-    catalogs.register_catalog(CATALOG.into(), Arc::new(catalog));
-    let mut state = base.state();
-    state.register_catalog_list(Arc::new(catalogs));
-    Ok(SessionContext::new_with_state(state))
 }
 
 struct Tables {
@@ -100,7 +81,7 @@ impl SchemaProvider for Tables {
 
     async fn table(&self, name: &str) -> Result<Option<Arc<dyn TableProvider>>> {
         let base = self.base.clone();
-        Ok(Some(match name {
+        let table = match name {
             "logs" => base.context().table_provider(name).await?,
             "templates" => Ranged::Templates.table(base).await?,
             "first_seen" => totals::view(&base, include_str!("../../sql/first_seen.sql")).await?,
@@ -114,7 +95,8 @@ impl SchemaProvider for Tables {
             "nodes" => Computed::table(base, state::NODES, |base| Box::pin(state::nodes(base))),
             "conditions" => Computed::table(base, state::CONDITIONS, |base| Box::pin(state::conditions(base))),
             _ => return Ok(None),
-        }))
+        };
+        Ok(Some(if self.base.is_masked() { masked::table(name, table)? } else { table }))
     }
 
     fn register_table(&self, name: String, table: Arc<dyn TableProvider>) -> Result<Option<Arc<dyn TableProvider>>> {
@@ -130,39 +112,4 @@ impl SchemaProvider for Tables {
 
 fn refuse_built_in(name: &str) -> Result<()> {
     if NAMES[..RESERVED].contains(&name) { plan_err!("the table {name} cannot be changed") } else { Ok(()) }
-}
-
-/// A view that calls itself a table, since that is what clients list when they browse.
-#[derive(Debug)]
-pub(crate) struct View(ViewTable);
-
-impl View {
-    pub(crate) fn new(plan: LogicalPlan) -> View {
-        View(ViewTable::new(plan, None))
-    }
-}
-
-#[async_trait]
-impl TableProvider for View {
-    fn schema(&self) -> SchemaRef {
-        self.0.schema()
-    }
-
-    fn table_type(&self) -> TableType {
-        TableType::Base
-    }
-
-    fn get_logical_plan(&self) -> Option<Cow<'_, LogicalPlan>> {
-        self.0.get_logical_plan()
-    }
-
-    async fn scan(
-        &self,
-        state: &dyn datafusion::catalog::Session,
-        projection: Option<&Vec<usize>>,
-        filters: &[Expr],
-        limit: Option<usize>,
-    ) -> Result<Arc<dyn ExecutionPlan>> {
-        self.0.scan(state, projection, filters, limit).await
-    }
 }

@@ -12,7 +12,7 @@ use datafusion::prelude::{Expr, SessionContext};
 use futures::FutureExt;
 
 use super::computed::Computed;
-use super::{findings, totals};
+use super::{findings, masked, totals};
 use crate::minutes::with_seconds;
 use crate::{Filter, Session};
 
@@ -86,8 +86,9 @@ impl TableFunctionImpl for Function {
 impl Function {
     fn table_of(&self, session: Session) -> Result<Arc<dyn TableProvider>> {
         // DataFusion cannot wait here, and need not: planning only looks up a view, which is in memory.
-        let table = self.table.table(session).now_or_never();
-        table.ok_or_else(|| DataFusionError::Internal(format!("planning {} had to wait", self.table.name())))?
+        let (name, table) = (self.table.name(), self.table.table(session).now_or_never());
+        let table = table.ok_or_else(|| DataFusionError::Internal(format!("planning {name} had to wait")))??;
+        if self.base.is_masked() { masked::table(name, table) } else { Ok(table) }
     }
 
     /// DataFusion has reduced a constant argument to its value.

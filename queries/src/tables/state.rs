@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::computed::{Columns, Type};
 use crate::Session;
-use crate::report::{self, Health};
+use crate::report::{self, Inventory};
 
 pub(super) const OBJECTS: Columns = &[
     ("kind", Type::Text),
@@ -81,22 +81,22 @@ fn stated(text: &str) -> Option<&str> {
 
 /// A row for each object of which `own` gives the columns that its table adds.
 async fn rows(session: Session, own: impl Fn(&Object) -> Option<Value>) -> anyhow::Result<Vec<Value>> {
-    let clusters = report::health(&session).await?;
-    let row = |object: &Object, Health { cluster, unhealthy, .. }: &Health| {
+    let clusters = report::inventories(&session).await?;
+    let row = |object: &Object, inventory: &Inventory| {
         let (id, owner) = (&object.id, object.owner.as_ref());
         let mut row = json!({
-            "kind": id.kind, "namespace": id.namespace, "name": id.name, "healthy": !unhealthy.contains(id),
+            "kind": id.kind, "namespace": id.namespace, "name": id.name, "healthy": inventory.get(id).and_then(|it| it.is_healthy),
             "phase": stated(&object.status.phase), "owner_kind": owner.map(|it| &it.kind), "owner": owner.map(|it| &it.name),
             "labels": object.labels, "created": object.created, "source": object.source, "line": object.heading.line,
-            "cluster": cluster,
+            "cluster": inventory.cluster,
         });
         row.as_object_mut()?.extend(std::mem::take(own(object)?.as_object_mut()?));
         Some(row)
     };
     let mut rows = Vec::new();
-    for health in &clusters {
-        let objects = health.state.objects().iter().filter(|object| session.filter().selects(object));
-        rows.extend(objects.filter_map(|object| row(object, health)));
+    for inventory in &clusters {
+        let objects = inventory.state.objects().iter().filter(|object| session.filter().selects(object));
+        rows.extend(objects.filter_map(|object| row(object, inventory)));
     }
     Ok(rows)
 }

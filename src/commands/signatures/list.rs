@@ -2,26 +2,22 @@
 
 use std::io::Write;
 
+use logweir_diagnosis::phrases;
 use logweir_patterns::{Signature, printable};
 
-use super::{bold, counted, write_json};
+use super::{bold, write_json};
 use crate::args::CatalogueArgs;
+use crate::results::SummaryFormat;
 
 /// List the signatures, by area
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// Only those whose id, title, component, area or wordings hold this text
     text: Option<String>,
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
+    #[arg(long, value_enum, default_value_t = SummaryFormat::Text)]
+    format: SummaryFormat,
     #[command(flatten)]
     catalogue: CatalogueArgs,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 pub(super) fn run(args: &Args, out: &mut impl Write) -> anyhow::Result<()> {
@@ -30,7 +26,7 @@ pub(super) fn run(args: &Args, out: &mut impl Write) -> anyhow::Result<()> {
     let mut chosen: Vec<&Signature> = catalogue.iter().filter(|signature| mentions(signature, &text)).collect();
     // One that replaces a built-in signature stands in its place in the catalogue, but belongs with its own file here.
     chosen.sort_by_key(|signature| (!signature.builtin).then_some((&signature.file, signature.line)));
-    if args.format == Format::Json {
+    if args.format == SummaryFormat::Json {
         return write_json(out, &chosen);
     }
 
@@ -50,7 +46,7 @@ pub(super) fn run(args: &Args, out: &mut impl Write) -> anyhow::Result<()> {
         writeln!(out)?;
     }
     let legend = if chosen.is_empty() { "" } else { "; ! one record is enough for a finding, - harmless" };
-    Ok(writeln!(out, "{}{legend}", counted(chosen.len(), "signature"))?)
+    Ok(writeln!(out, "{}{legend}", phrases::count(chosen.len() as u64, "signature"))?)
 }
 
 fn area(signature: &Signature) -> &str {

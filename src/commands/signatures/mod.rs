@@ -52,8 +52,3 @@ fn write_json(out: &mut impl Write, signatures: &[&logweir_patterns::Signature])
 fn bold() -> anstyle::Style {
     if terminal::has_colour(&std::io::stdout()) { anstyle::Style::new().bold() } else { anstyle::Style::new() }
 }
-
-/// `1 record`, `2 records`.
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

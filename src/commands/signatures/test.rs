@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::ensure;
+use logweir_diagnosis::phrases;
 use logweir_parsers::{Defaults, Record, parse};
 use logweir_patterns::{Catalogue, Signature, Tagger, printable};
 
-use super::{counted, trial};
+use super::trial;
 use crate::Outcome;
 use crate::args::ReadArgs;
 
@@ -67,13 +68,14 @@ fn run_examples(catalogue: &Catalogue, tested: &[&Signature], out: &mut impl Wri
         }
         failed += usize::from(!problems.is_empty() || signature.examples.is_empty());
     }
-    let total = |list: fn(&Signature) -> &Vec<String>| tested.iter().map(|signature| list(signature).len()).sum();
+    let total =
+        |list: fn(&Signature) -> &Vec<String>| tested.iter().map(|signature| list(signature).len() as u64).sum();
     writeln!(
         out,
         "{} with {} and {}: {}",
-        counted(tested.len(), "signature"),
-        counted(total(|signature| &signature.examples), "example"),
-        counted(total(|signature| &signature.counter_examples), "counter-example"),
+        phrases::count(tested.len() as u64, "signature"),
+        phrases::count(total(|signature| &signature.examples), "example"),
+        phrases::count(total(|signature| &signature.counter_examples), "counter-example"),
         if failed == 0 { "ok".to_owned() } else { format!("{failed} failed") },
     )?;
     Ok(if failed == 0 { Outcome::Done } else { Outcome::FailOnMet })

@@ -10,11 +10,12 @@ use anyhow::{Context, Result, ensure};
 use arrow::array::{AsArray, RecordBatch};
 use arrow::datatypes::Int64Type;
 use arrow::util::display::array_value_to_string as text_at;
+use logweir_diagnosis::phrases;
 use logweir_patterns::{Signature, printable, redact};
 use logweir_pipeline::source::{Limits, discover};
 use logweir_pipeline::{BatchSink, ReadOptions, schema};
 
-use super::{bold, counted};
+use super::bold;
 use crate::{Outcome, messages};
 
 const COLUMNS: [&str; 4] = ["signatures", "template", "source", "line"];
@@ -61,22 +62,26 @@ pub(super) fn run(
     writeln!(
         out,
         "{matched} of {} matched in {}",
-        counted(tested.len(), "signature"),
-        counted(records as usize, "record")
+        phrases::count(tested.len() as u64, "signature"),
+        phrases::count(records, "record")
     )?;
     Ok(Outcome::incomplete_if(!faults.is_empty()))
 }
 
 fn write_templates(id: &str, templates: &BTreeMap<String, Seen>, out: &mut impl Write) -> io::Result<()> {
     let bold = bold();
-    writeln!(out, "{bold}{id}{bold:#}: {}", counted(templates.values().map(|seen| seen.count).sum(), "record"))?;
+    writeln!(
+        out,
+        "{bold}{id}{bold:#}: {}",
+        phrases::count(templates.values().map(|seen| seen.count).sum::<usize>() as u64, "record")
+    )?;
     let mut sorted: Vec<_> = templates.iter().collect();
     sorted.sort_by_key(|(_, seen)| Reverse(seen.count));
     for (template, Seen { count, place: (source, line) }) in sorted.iter().take(SHOWN_TEMPLATES) {
         writeln!(out, "{count:>8}  {}\n{:10}{}:{line}", printable(&redact(template)), "", printable(source))?;
     }
     if sorted.len() > SHOWN_TEMPLATES {
-        writeln!(out, "{:10}and {}", "", counted(sorted.len() - SHOWN_TEMPLATES, "more template"))?;
+        writeln!(out, "{:10}and {}", "", phrases::count((sorted.len() - SHOWN_TEMPLATES) as u64, "more template"))?;
     }
     writeln!(out)
 }

@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use indicatif::{DecimalBytes, HumanCount};
+use indicatif::DecimalBytes;
+use logweir_diagnosis::phrases;
 use logweir_patterns::printable;
 use logweir_pipeline::source::SourceSummary;
 use unicode_width::UnicodeWidthStr;
@@ -29,7 +30,7 @@ impl Table<'_> {
         let faults: Vec<_> = sources.iter().filter_map(|it| Some((&*it.source, it.fault.as_deref()?))).collect();
         self.read(&read)?;
         let of_state: Vec<_> = sources.iter().filter(|source| source.objects() > 0).collect();
-        let amounts: Vec<_> = of_state.iter().map(|source| counted(source.objects(), "object")).collect();
+        let amounts: Vec<_> = of_state.iter().map(|source| phrases::count(source.objects(), "object")).collect();
         let state: Vec<_> = of_state.iter().zip(&amounts).map(|(it, amount)| (&*it.source, &**amount)).collect();
         let lacking: Vec<_> = read.iter().filter_map(|it| Some((&*it.source, lack(it)?))).collect();
         self.reasons("WITHOUT A TIME OR A MESSAGE", Style::new(), &lacking)?;
@@ -38,13 +39,13 @@ impl Table<'_> {
         self.reasons("DAMAGED OR UNREADABLE", AnsiColor::Red.on_default(), &faults)?;
 
         let total = |pick: fn(&SourceSummary) -> u64| read.iter().map(|source| pick(source)).sum();
-        let (records, bytes) = (counted(total(|it| it.records), "record"), DecimalBytes(total(|it| it.bytes)));
-        write!(self.out, "{} read: {records}, {bytes}", counted(read.len() as u64, "source"))?;
+        let (records, bytes) = (phrases::count(total(|it| it.records), "record"), DecimalBytes(total(|it| it.bytes)));
+        write!(self.out, "{} read: {records}, {bytes}", phrases::count(read.len() as u64, "source"))?;
         for (count, what) in
             [(state.len(), "of state"), (left_out.len(), "left out"), (faults.len(), "damaged or unreadable")]
         {
             if count > 0 {
-                write!(self.out, "; {} {what}", HumanCount(count as u64))?;
+                write!(self.out, "; {} {what}", phrases::number(count as u64))?;
             }
         }
         writeln!(self.out)
@@ -155,7 +156,7 @@ fn cells(source: &SourceSummary) -> [String; 5] {
     formats.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
     let from = source.first_ts.and_then(|time| jiff::Timestamp::from_nanosecond(time.into()).ok());
     [
-        HumanCount(source.records).to_string(),
+        phrases::number(source.records).to_string(),
         share(source.unparsed, source.records),
         from.map(|time| time.strftime("%Y-%m-%d %H:%M").to_string()).unwrap_or_default(),
         source.first_ts.zip(source.last_ts).map(|(first, last)| span(last.abs_diff(first))).unwrap_or_default(),
@@ -187,10 +188,6 @@ fn shortened(words: &str, width: usize) -> String {
         Some(first) => format!("{} …", &words[..ends.take_while(|at| at + 2 <= width).last().unwrap_or(first)]),
         None => words.to_owned(),
     }
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use etcetera::BaseStrategy;
 use logweir_queries::Session;
 use rustyline::completion::Completer;
 use rustyline::config::{Behavior, CompletionType};
@@ -75,8 +76,7 @@ impl Editor {
 }
 
 fn history_file() -> Option<PathBuf> {
-    let state = std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    let folder = state.or_else(|| Some(std::env::home_dir()?.join(".local/state")))?.join("logweir");
+    let folder = etcetera::choose_base_strategy().ok()?.state_dir()?.join("logweir");
     std::fs::create_dir_all(&folder).ok().map(|()| folder.join("history"))
 }
 

@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use logweir_objects::{Address, Detail, Endpoints, Form, Labels, Object, ObjectRef, Peer, State, quantity};
 
+pub use self::names::short_pod_name;
 pub(crate) use self::names::{is_network, is_plumbing, stem};
 use self::phases::Phases;
 use crate::parameters::TIGHT_CPU_LIMIT;

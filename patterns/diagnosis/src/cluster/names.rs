@@ -52,6 +52,14 @@ pub(crate) fn stem<'a>(pod: &'a str, host: Option<&str>, container: &'a str) -> 
     owner("Pod", pod).map_or(pod, |(stem, _)| stem)
 }
 
+/// Without the hash of its ReplicaSet, which tells a reader nothing.
+pub fn short_pod_name(pod: &str) -> String {
+    match (owner("Pod", pod), pod.rsplit_once('-')) {
+        (Some((stem, Some("Deployment"))), Some((_, suffix))) => format!("{stem}-{suffix}"),
+        _ => pod.to_owned(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::stem;

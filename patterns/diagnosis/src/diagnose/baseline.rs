@@ -13,7 +13,7 @@ use crate::model::{Comparison, Difference, Reason};
 use crate::rollup::Tally;
 use crate::scrub::Scrubber;
 use crate::state::Fault;
-use crate::time::MINUTE;
+use crate::time::{MINUTE, timestamp};
 
 /// "Much more frequent" is this many times the rate.
 const FACTOR: f64 = 5.0;
@@ -98,7 +98,11 @@ pub(crate) fn compare(now: &Logs<'_>, baseline: &Logs<'_>, all: bool, scrubber: 
         omitted += list.len() - shown;
         list.into_iter()
             .take(shown)
-            .map(|(_, it)| Difference { template: scrubber.title(&it.template), ..it })
+            .map(|(_, it)| Difference {
+                template: scrubber.title(&it.template),
+                source: scrubber.whole(&it.source),
+                ..it
+            })
             .collect()
     });
     Comparison { records: baseline.records, new, gone, more_frequent, omitted }
@@ -113,5 +117,8 @@ fn difference(id: u64, tally: &Tally, count: u64, baseline_count: u64, factor: O
         count,
         baseline_count,
         factor: factor.map(|factor| (factor * 10.0).round() / 10.0),
+        first_seen: timestamp(tally.first.0),
+        source: tally.first.1.clone(),
+        line: tally.first.2,
     }
 }

@@ -180,11 +180,17 @@ impl Partial {
     }
 
     fn count_template(&mut self, rows: &impl Rows, row: usize) {
+        let Row { ts, repeats, .. } = rows.row(row);
+        let place = || (ts, rows.writer(row)[0].unwrap_or_default().to_owned(), rows.line(row));
         let tally = self.census.entry(template_id(rows, row)).or_insert_with(|| {
             let template = rows.template(row);
-            Tally { template: template[..template.floor_char_boundary(1024)].to_owned(), level: None, count: 0 }
+            let template = template[..template.floor_char_boundary(1024)].to_owned();
+            Tally { template, level: None, count: 0, first: place() }
         });
-        tally.count = tally.count.saturating_add(rows.row(row).repeats);
+        if ts <= tally.first.0 {
+            tally.first = std::mem::take(&mut tally.first).min(place());
+        }
+        tally.count = tally.count.saturating_add(repeats);
         tally.level = tally.level.max(rows.level(row));
     }
 }

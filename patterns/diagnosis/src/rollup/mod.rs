@@ -145,6 +145,8 @@ pub(crate) struct Tally {
     #[serde(with = "stored::level")]
     pub(crate) level: Option<Level>,
     pub(crate) count: u64,
+    /// The time, the source and the line of its first record.
+    pub(crate) first: (i64, String, Option<i64>),
 }
 
 /// The rollup of one batch.
@@ -230,10 +232,15 @@ impl Accumulator {
             self.absorb_kind(kind);
         }
         for (id, tally) in partial.census {
-            let count = tally.count;
-            let known = self.census.entry(id).or_insert(Tally { count: 0, ..tally });
-            known.count = known.count.saturating_add(count);
-            known.level = known.level.max(tally.level);
+            match self.census.entry(id) {
+                Entry::Vacant(entry) => drop(entry.insert(tally)),
+                Entry::Occupied(entry) => {
+                    let known = entry.into_mut();
+                    (known.count, known.level) =
+                        (known.count.saturating_add(tally.count), known.level.max(tally.level));
+                    known.first = std::mem::take(&mut known.first).min(tally.first);
+                }
+            }
         }
         self.deferred.extend(partial.deferred);
         self.keep_to_budget();

@@ -13,6 +13,8 @@ pub trait Rows {
     /// `source`, `source_id`, `component`, `namespace`, `pod`, `host` and `app`.
     fn writer(&self, row: usize) -> [Option<&str>; 7];
     fn row(&self, row: usize) -> Row;
+    /// Of a sum, that of its first record.
+    fn line(&self, row: usize) -> Option<i64>;
     fn format(&self, row: usize) -> &str;
     fn level(&self, row: usize) -> Option<Level>;
     fn template(&self, row: usize) -> &str;
@@ -45,7 +47,6 @@ pub struct Text<'a> {
     pub message: &'a str,
     pub raw: &'a str,
     pub seq: i64,
-    pub line: Option<i64>,
 }
 
 #[cfg(test)]
@@ -101,6 +102,9 @@ pub(super) mod testing {
         fn row(&self, row: usize) -> Row {
             Row { ts: self.0[row].ts, last_ts: self.0[row].ts, ts_inferred: false, repeats: 1, pid: 0 }
         }
+        fn line(&self, _: usize) -> Option<i64> {
+            None
+        }
         fn format(&self, _: usize) -> &str {
             "text"
         }
@@ -123,7 +127,7 @@ pub(super) mod testing {
             0
         }
         fn text(&self, row: usize) -> Option<Text<'_>> {
-            Some(Text { message: &self.0[row].message, raw: &self.0[row].message, seq: 0, line: None })
+            Some(Text { message: &self.0[row].message, raw: &self.0[row].message, seq: 0 })
         }
         fn fields(&self, _: usize) -> impl Iterator<Item = (&str, &str)> + Clone {
             std::iter::empty()

@@ -48,7 +48,7 @@ impl Sample {
         Some(Sample {
             ts: rows.row(row).ts,
             seq: text.seq,
-            line: text.line,
+            line: rows.line(row),
             kind: KindKey::of(rows, row),
             raw: head(text.raw).to_owned(),
             statement,

@@ -85,10 +85,7 @@ impl<'r> Fault<'r> {
     }
 
     pub(super) fn shows_condition(&mut self, object: &'r Object, condition: &'r Condition) {
-        let Condition { kind, status, reason, message, .. } = condition;
-        let reason = if reason.is_empty() { String::new() } else { format!(" ({reason})") };
-        let colon = if message.is_empty() { "" } else { ": " };
-        self.shows(object, &condition.quote, format!("{kind}={status}{reason}{colon}{message}"));
+        self.shows(object, &condition.quote, condition);
     }
 
     pub(super) fn shows_record(&mut self, member: Option<Member<'r>>) {

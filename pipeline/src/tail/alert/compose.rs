@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use logweir_diagnosis::phrases::shell_word;
 use logweir_diagnosis::{Finding, ObjectRef, Reason, Trouble};
 use logweir_patterns::printable;
 use xxhash_rust::xxh3::xxh3_64;
@@ -135,16 +136,10 @@ fn show_command(store: &str, cluster: Option<&str>, trouble: &Trouble) -> Option
     }
     flags.push(("since", since.strftime("%Y-%m-%dT%H:%M:%SZ").to_string()));
     let flags = flags.iter().map(|(flag, value)| match value.starts_with('-') {
-        true => format!(" --{flag}={}", word(value)),
-        false => format!(" --{flag} {}", word(value)),
+        true => format!(" --{flag}={}", shell_word(value)),
+        false => format!(" --{flag} {}", shell_word(value)),
     });
-    Some(format!("logweir show {}{}", word(store), flags.collect::<String>()))
-}
-
-/// As one word for a shell.
-fn word(text: &str) -> String {
-    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-:=+@".contains(c));
-    if is_plain { text.to_owned() } else { format!("'{}'", printable(text).replace('\'', r"'\''")) }
+    Some(format!("logweir show {}{}", shell_word(store), flags.collect::<String>()))
 }
 
 fn object(id: &ObjectRef) -> ObjectRef {

@@ -1,0 +1,73 @@
+//! The tables as a browser or an assistant sees them.
+//!
+//! Masking only a query's result would miss `fields['password']` and `substr(raw, 40)`, so the columns are masked.
+
+use std::sync::Arc;
+
+use datafusion::catalog::TableProvider;
+use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::datasource::provider_as_source;
+use datafusion::error::Result;
+use datafusion::logical_expr::expr::ScalarFunction;
+use datafusion::logical_expr::expr_rewriter::NamePreserver;
+use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder};
+use datafusion::optimizer::{ApplyOrder, OptimizerConfig, OptimizerRule};
+use datafusion::prelude::ident;
+
+use super::view::View;
+use crate::functions::{MASKED, masked};
+
+/// The columns, of any table, that hold what a program or a person wrote.
+const WRITTEN: [&str; 4] = ["message", "fields", "raw", "template"];
+
+pub(super) fn table(name: &str, table: Arc<dyn TableProvider>) -> Result<Arc<dyn TableProvider>> {
+    let schema = table.schema();
+    let columns = schema.fields().iter().map(|field| match field.name().as_str() {
+        name if WRITTEN.contains(&name) => masked().call(vec![ident(name)]).alias(name),
+        name => ident(name),
+    });
+    let plan = LogicalPlanBuilder::scan(name, provider_as_source(table), None)?.project(columns)?;
+    Ok(Arc::new(View::new(plan.build()?)))
+}
+
+/// Masks no more than comes out: a condition tests the text as it is stored, with the help of the indexes, and of the
+/// fields only the one that is asked for is masked.
+#[derive(Debug)]
+pub(super) struct MaskLess;
+
+impl OptimizerRule for MaskLess {
+    fn name(&self) -> &str {
+        "mask_less"
+    }
+
+    fn apply_order(&self) -> Option<ApplyOrder> {
+        Some(ApplyOrder::TopDown)
+    }
+
+    fn rewrite(&self, plan: LogicalPlan, _: &dyn OptimizerConfig) -> Result<Transformed<LogicalPlan>> {
+        let (names, is_condition) = (NamePreserver::new(&plan), matches!(plan, LogicalPlan::Filter(_)));
+        plan.map_expressions(|expr| {
+            let name = names.save(&expr);
+            let less = expr.transform_up(|expr| {
+                let less = if is_condition { unmasked(&expr).cloned() } else { one_field(&expr) };
+                Ok(less.map_or(Transformed::no(expr), Transformed::yes))
+            });
+            Ok(less?.update_data(|expr| name.restore(expr)))
+        })
+    }
+}
+
+fn unmasked(expr: &Expr) -> Option<&Expr> {
+    match expr {
+        Expr::ScalarFunction(call) if call.name() == MASKED => call.args.first(),
+        _ => None,
+    }
+}
+
+fn one_field(expr: &Expr) -> Option<Expr> {
+    let Expr::ScalarFunction(call) = expr else { return None };
+    let [fields, key] = &call.args[..] else { return None };
+    let fields = unmasked(fields).filter(|_| call.name() == "get_field")?;
+    let field = ScalarFunction::new_udf(call.func.clone(), vec![fields.clone(), key.clone()]);
+    Some(masked().call(vec![Expr::ScalarFunction(field), key.clone()]))
+}
