@@ -1,3 +1,3 @@
 # shellcheck shell=bash
-# The browser in which the HTML report is tested.
+# The browser in which the HTML report and `ui` are tested.
 command -v chromium >/dev/null || apt_install chromium

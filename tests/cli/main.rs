@@ -1,5 +1,6 @@
 //! Drives the built `logweir` as a user does. One module for each area.
 
+mod browser;
 mod choosing;
 mod cluster;
 mod clusters;
@@ -10,8 +11,10 @@ mod formats;
 mod indexes;
 mod keeping;
 mod kubernetes;
+mod looking;
 mod minio;
 mod overwriting;
+mod process;
 mod questions;
 mod report;
 mod rules_file;
@@ -25,6 +28,7 @@ mod sql;
 mod store;
 mod support;
 mod tail;
+mod terminal;
 mod time_of_day;
 mod time_ranges;
 mod usage;

@@ -23,7 +23,9 @@ impl Overview {
         let records = records.or_else(|| subject?.records()).unwrap_or(lit(false));
         selection.subsets.push(records);
         selection.subsets.extend((self.inventories.len() > 1).then(|| in_cluster(cluster)));
-        selection.state = lines.state.iter().map(as_record).collect();
+        let first = Some(&finding.evidence).filter(|it| !lines.state.contains(it) && !it.raw.is_empty());
+        let state = lines.state.iter().map(|it| as_record(it, RecordKind::State));
+        selection.state = first.map(|it| as_record(it, RecordKind::Evidence)).into_iter().chain(state).collect();
     }
 }
 
@@ -43,9 +45,10 @@ fn condition(set: &RecordSet) -> Option<Expr> {
     ])
 }
 
-fn as_record(evidence: &Evidence) -> Record {
+fn as_record(evidence: &Evidence, kind: RecordKind) -> Record {
     Record {
-        kind: RecordKind::State,
+        kind,
+        is_marked: kind == RecordKind::Evidence,
         message: evidence.text.clone(),
         source: evidence.source.clone(),
         line: evidence.line,

@@ -97,7 +97,7 @@ impl Investigation {
         }
         let (mut report, inventories) = report::with_objects(&self.session, filter, reading, options).await?;
         report.arguments.clone_from(arguments);
-        let overview = Arc::new(Overview { report, inventories });
+        let overview = Arc::new(Overview::new(report, inventories));
         let fresh_until = Instant::now() + FRESH.max(began.elapsed() * 10);
         *latest = Some(Remembered { versions, fresh_until, overview: overview.clone() });
         Ok(overview)

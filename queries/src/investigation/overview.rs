@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow};
 use logweir_diagnosis::{Listed, numbering};
 
-use crate::report::{Finding, Inventory, ObjectRef, Report};
+use crate::report::{Finding, Inventory, ObjectRef, Reason, Report};
 
 pub struct Overview {
     /// It lists all that needs no action.
@@ -19,6 +19,16 @@ pub struct Object<'a> {
 }
 
 impl Overview {
+    /// What the state alone leaves in doubt, as a Service without endpoints, is out of order once it is a finding.
+    pub(super) fn new(report: Report, mut inventories: Vec<Inventory>) -> Overview {
+        for finding in report.findings.iter().filter(|it| it.active && it.reason == Reason::State) {
+            let objects =
+                inventories.iter_mut().filter(|it| it.cluster == finding.cluster).flat_map(|it| &mut it.objects);
+            objects.filter(|it| Some(&it.id) == finding.subject.as_ref()).for_each(|it| it.is_healthy = Some(false));
+        }
+        Overview { report, inventories }
+    }
+
     /// The entry with this number or id, and its number unless it needs no action.
     pub fn finding(&self, name: &str) -> Result<(&Finding, Option<String>)> {
         numbering::find(&self.report, name).map_err(|reason| anyhow!(reason))

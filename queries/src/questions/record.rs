@@ -30,6 +30,14 @@ pub enum RecordKind {
     Event,
     /// No record of `logs`, but what a manifest says.
     State,
+    /// A finding's evidence, which is told first and again in its place.
+    Evidence,
+}
+
+impl RecordKind {
+    pub fn is_in_logs(self) -> bool {
+        matches!(self, RecordKind::Log | RecordKind::Event)
+    }
 }
 
 /// A row of `logs`. What a query did not select is empty.
@@ -150,6 +158,7 @@ impl Record {
     pub fn writer(&self) -> String {
         match (self.kind, &self.pod, &self.host) {
             (RecordKind::State, ..) => "state".to_owned(),
+            (RecordKind::Evidence, ..) => "evidence".to_owned(),
             (RecordKind::Event, ..) => "event".to_owned(),
             (_, Some(pod), _) if pod.contains(&self.component) => logweir_diagnosis::short_pod_name(pod),
             (_, Some(pod), _) => format!("{}/{}", logweir_diagnosis::short_pod_name(pod), self.component),

@@ -98,7 +98,9 @@ impl Printer {
             Places::Writers => show.selecting(Record::WHOLE),
             _ => show.query(),
         };
-        let (mut rows, mut state) = (query.run(session).await?, show.selection.state().peekable());
+        // A program that reads the lines must get each once.
+        let is_told = |it: &&Record| it.kind != RecordKind::Evidence || show.places == Places::Writers;
+        let (mut rows, mut state) = (query.run(session).await?, show.selection.state().filter(is_told).peekable());
         while let Some(batch) = rows.next().await? {
             let records = Record::of_batch(&batch)?;
             if show.places == Places::Writers {
@@ -141,7 +143,7 @@ impl Printer {
         if is_new_source {
             self.current = Some(source.clone());
         }
-        let is_marked = show.selection.marked.contains(&record.key);
+        let is_marked = record.is_marked || show.selection.marked.contains(&record.key);
         let (mark, style) = match record.context {
             Some((_, false)) => ('-', Style::new().dimmed()),
             _ if is_marked && show.places == Places::Writers => ('>', AnsiColor::Red.on_default().bold()),

@@ -1,93 +1,26 @@
-//! The HTML page in headless Chromium, driven through the DevTools protocol on a pipe.
+//! The HTML page in a browser.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use super::scene::{HOUR, Scene, every, report};
+use crate::browser::Browser;
 use crate::support::{Scratch, logweir};
 
-/// Chromium takes its commands on descriptors 3 and 4. It refuses to run as root with its sandbox.
-const LAUNCH: &str = r#"[ "$(id -u)" = 0 ] && set -- "$@" --no-sandbox
-exec "${CHROMIUM:-chromium}" --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
-    --disable-component-update --disable-sync --host-resolver-rules='MAP * ~NOTFOUND' --remote-debugging-pipe "$@" \
-    3<&0 4>&1 </dev/null >/dev/null 2>&1"#;
-
-struct Browser {
-    process: Child,
-    answers: BufReader<ChildStdout>,
-    session: Value,
-    events: Vec<Value>,
+fn page_of(args: &[&str], scratch: &Scratch) -> Browser {
+    let page = scratch.path("report.html");
+    logweir(args.iter().copied().chain(["-o", &page])).exits(0);
+    Browser::open(&format!("file://{page}"), &scratch.path("profile"))
 }
 
-impl Browser {
-    fn open(page: &str, profile: &str) -> Browser {
-        let mut command = Command::new("sh");
-        command.args(["-c", LAUNCH, "sh", &format!("--user-data-dir={profile}")]);
-        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let answers = BufReader::new(process.stdout.take().unwrap());
-        let mut browser = Browser { process, answers, session: Value::Null, events: Vec::new() };
-        let target = browser.call("Target.createTarget", json!({ "url": "about:blank" }));
-        let attach = json!({ "targetId": target["targetId"], "flatten": true });
-        browser.session = browser.call("Target.attachToTarget", attach)["sessionId"].take();
-        for domain in ["Page", "Network", "Runtime", "Log"] {
-            browser.call(&format!("{domain}.enable"), json!({}));
-        }
-        browser.call("Page.navigate", json!({ "url": format!("file://{page}") }));
-        while browser.evaluate("location.protocol + document.readyState") != "file:complete" {}
-        browser
-    }
-
-    fn call(&mut self, method: &str, params: Value) -> Value {
-        let mut request = json!({ "id": 1, "method": method, "params": params });
-        if !self.session.is_null() {
-            request["sessionId"] = self.session.clone();
-        }
-        write!(self.process.stdin.as_ref().unwrap(), "{request}\0").unwrap();
-        loop {
-            let mut bytes = Vec::new();
-            self.answers.read_until(0, &mut bytes).unwrap();
-            assert_eq!(bytes.pop(), Some(0), "Chromium did not answer {method}; is it on PATH or in $CHROMIUM?");
-            let mut message: Value = serde_json::from_slice(&bytes).unwrap();
-            if message["id"] == 1 {
-                assert!(message["error"].is_null(), "{message}");
-                return message["result"].take();
-            }
-            self.events.push(message);
-        }
-    }
-
-    fn evaluate(&mut self, expression: &str) -> Value {
-        let params = json!({ "expression": expression, "returnByValue": true, "awaitPromise": true });
-        self.call("Runtime.evaluate", params)["result"]["value"].take()
-    }
-
-    fn press(&mut self, keys: &str) {
-        for key in keys.chars() {
-            let name = if key == '\r' { "Enter".to_owned() } else { key.to_string() };
-            self.call("Input.dispatchKeyEvent", json!({ "type": "keyDown", "key": name, "text": key }));
-            self.call("Input.dispatchKeyEvent", json!({ "type": "keyUp", "key": name }));
-        }
-    }
-
-    /// The ids of the visible elements that match.
-    fn ids(&mut self, selector: &str) -> Value {
-        self.evaluate(&format!(
-            "[...document.querySelectorAll('{selector}')].filter(e => e.checkVisibility()).map(e => e.id)"
-        ))
-    }
-
-    fn events(&self, method: &str) -> Vec<&Value> {
-        self.events.iter().filter(|event| event["method"] == method).collect()
-    }
-}
-
-impl Drop for Browser {
-    fn drop(&mut self) {
-        // Chromium ends, with all its processes, when its pipe closes.
-        drop(self.process.stdin.take());
-        let _ = self.process.wait();
-    }
+/// A word that no template masks, and that differs for each number.
+fn word(number: usize) -> String {
+    number
+        .to_string()
+        .bytes()
+        .map(|digit| ["ka", "lo", "mi", "nu", "pe", "ri", "so", "tu", "vi", "zo"][usize::from(digit - b'0')])
+        .collect()
 }
 
 #[test]
@@ -98,7 +31,7 @@ fn the_page_works_by_keyboard_in_both_themes_and_loads_nothing() {
     let markup =
         scratch.write("app.log", "2024-11-05T14:30:00Z\tFATAL\t</samp></script><img src=x onerror=alert(1)>\n");
     logweir(["samples/proxy-without-port", &markup, "-o", &page]).exits(0);
-    let mut browser = Browser::open(&page, &scratch.path("profile"));
+    let mut browser = Browser::open(&format!("file://{page}"), &scratch.path("profile"));
     assert_eq!(
         browser.evaluate("document.querySelector('h1').textContent"),
         "2 problems, followed by 2 symptoms; 1 still going"
@@ -124,8 +57,7 @@ fn the_page_works_by_keyboard_in_both_themes_and_loads_nothing() {
     browser.evaluate("document.getElementById('theme').click()");
     assert_eq!(browser.evaluate(background), light);
 
-    let phone = json!({ "width": 380, "height": 700, "deviceScaleFactor": 1, "mobile": false });
-    browser.call("Emulation.setDeviceMetricsOverride", phone);
+    browser.resize(380, 700);
     assert_eq!(browser.evaluate("document.documentElement.scrollWidth <= innerWidth"), true);
 
     assert_eq!(browser.events("Network.requestWillBeSent").len(), 1, "only the page itself may be loaded");
@@ -139,11 +71,109 @@ fn the_page_draws_each_symptom_under_its_cause_and_leads_to_it() {
     let scratch = Scratch::new();
     let page = scratch.path("report.html");
     logweir(["samples/proxy-without-port", "-o", &page]).exits(0);
-    let mut browser = Browser::open(&page, &scratch.path("profile"));
+    let mut browser = Browser::open(&format!("file://{page}"), &scratch.path("profile"));
     let deepest = "document.querySelector('.chain .cause .symptom .symptom a')";
     assert!(
         browser.evaluate(&format!("{deepest}.innerText")).as_str().unwrap().contains("effect of proxy-dial-failed")
     );
     browser.evaluate(&format!("{deepest}.click()"));
     assert_eq!(browser.ids(".entry[open]"), json!(["f1", "f1.2"]));
+}
+
+#[test]
+#[ignore = "needs chromium"]
+fn the_filter_finds_a_host_in_just_the_findings_that_the_json_gives_it() {
+    let (scratch, hosts) = (Scratch::new(), ["ash", "beech", "cedar", "elm", "fir", "hazel", "larch"]);
+    for (at, host) in hosts.iter().enumerate() {
+        let line = |second: i64, text: &str| format!("{} {host} agent[1]: {text}\n", super::scene::time(second));
+        let troubles = [(at < 6, 10, "cannot reach the tunnel"), (at % 2 == 0, 47, "failed to rotate the ledger")];
+        let said = |second: i64| {
+            troubles.iter().find(|(has, step, _)| *has && second > 600 && second % step == 0).map(|it| it.2)
+        };
+        let lines = (0..HOUR)
+            .filter_map(|second| Some(line(second, said(second).or((second % 30 == 1).then_some("all is well"))?)));
+        scratch.write(&format!("logs/{at}.log"), lines.collect::<String>());
+    }
+    let logs = scratch.path("logs");
+    let (json, mut browser) = (report(&[&logs]), page_of(&[&logs], &scratch));
+    let findings = json["findings"].as_array().unwrap();
+    assert!(
+        findings.iter().any(|it| it["hosts"].as_array().unwrap().len() > 4 && it["unaffected_hosts"] != json!([])),
+        "{json}"
+    );
+    for host in hosts {
+        let concerns = |it: &&Value| {
+            ["hosts", "pods", "affected"]
+                .iter()
+                .flat_map(|key| it[key].as_array().unwrap())
+                .any(|it| it["name"] == host)
+        };
+        let expected: BTreeSet<_> = findings.iter().filter(concerns).map(|it| it["id"].to_string()).collect();
+        browser.evaluate(&format!("location.hash = 'filter={host}'"));
+        browser.until(&format!("document.getElementById('filter').value == '{host}'"));
+        let shown = browser.evaluate("[...document.querySelectorAll('.entry[id^=f]:not([hidden]) dd:last-child > code')].map(e => e.textContent)");
+        assert_eq!(shown.as_array().unwrap().iter().map(Value::to_string).collect::<BTreeSet<_>>(), expected, "{host}");
+    }
+}
+
+#[test]
+#[ignore = "needs chromium"]
+fn a_link_opens_any_finding_and_back_keeps_the_filter() {
+    let scratch = Scratch::new();
+    let mut browser = page_of(&["samples/etcd-outage", "--year", "2026"], &scratch);
+    assert_eq!(
+        browser.evaluate(
+            "[...document.querySelectorAll('.entry')].every(e => e.querySelector('.anchor').hash == '#' + e.id)"
+        ),
+        true
+    );
+    let last = browser.evaluate("location.hash = [...document.querySelectorAll('.entry')].at(-1).id");
+    browser.until(&format!("document.getElementById({last}).open"));
+
+    browser.press("/etcd");
+    let matches = browser.evaluate("document.getElementById('matches').textContent");
+    browser.evaluate("location.href = 'about:blank'");
+    browser.until("location.protocol == 'about:'");
+    browser.evaluate("history.back()");
+    browser.until(&format!("document.getElementById('filter')?.value == 'etcd' && document.getElementById('matches').textContent == {matches}"));
+
+    browser.evaluate("document.getElementById('expand').click()");
+    browser.click("#f1 .command .copy");
+    browser.click(r"#f1\.1 .command .copy");
+    browser.until("[...document.querySelectorAll('.copy')].filter(e => e.textContent != 'Copy').map(e => e.closest('.entry').id) == 'f1.1'");
+}
+
+#[test]
+#[ignore = "needs chromium"]
+fn the_page_has_every_entry_and_says_where_each_difference_is() {
+    let scratch = Scratch::new();
+    let good = Scene::lasting(HOUR).write(&scratch, "good");
+    let brief = |scene: Scene, number: usize| {
+        scene.with("app.log", [600 + 15 * number as i64], "warn", &format!("{} was slow", word(number)))
+    };
+    let today = (0..130).fold(Scene::lasting(HOUR), brief).write(&scratch, "today");
+    let mut browser = page_of(&[&today, "--baseline", &good], &scratch);
+    browser.shows("Against a baseline of 201 records: 130 differences");
+    browser.shows(&format!("first at 2024-03-04 00:10:15, {today}/app.log:36"));
+    assert_eq!(browser.ids(".entry").as_array().unwrap().len(), 100);
+    browser.shows("And 30 more");
+    browser.click("section:last-of-type .rest > summary");
+    assert_eq!(browser.ids(".entry").as_array().unwrap().len(), 130);
+    browser.press(&format!("/{}", word(129)));
+    browser.shows("2 of 260");
+}
+
+#[test]
+#[ignore = "needs chromium"]
+fn on_a_phone_the_marked_line_is_in_sight_between_long_neighbours() {
+    let scratch = Scratch::new();
+    let logs = Scene::lasting(HOUR)
+        .with("app.log", 597..600, "info", &"a long and harmless remark ".repeat(30))
+        .with("app.log", every(10, 600, HOUR), "error", "cannot reach the ledger")
+        .write(&scratch, "logs");
+    let mut browser = page_of(&[&logs], &scratch);
+    browser.resize(390, 700);
+    browser.evaluate("document.querySelector('#f1 .evidence').scrollIntoView()");
+    let is_seen = "(e => (r => e.contains(document.elementFromPoint(r.left + 20, r.top + 5)))(e.getBoundingClientRect()))(document.querySelector('#f1 mark'))";
+    assert_eq!(browser.evaluate(is_seen), true);
 }

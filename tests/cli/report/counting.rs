@@ -46,7 +46,12 @@ fn the_page_is_the_same_from_a_store_and_for_any_number_of_threads() {
     let scratch = Scratch::new();
     let store = scratch.path("store");
     logweir(["ingest", "--store", &store, "samples/overlay-mtu"]).exits(0);
-    let page = |input: &str, threads: &str| logweir([input, "--format", "html", "--threads", threads]).exits(0).stdout;
+    let page = |input: &str, threads: &str| {
+        logweir([input, "--format", "html", "--threads", threads])
+            .exits(0)
+            .stdout
+            .replace(&format!("show {input} "), "show INPUT ")
+    };
     let from_files = page("samples/overlay-mtu", "1");
     assert!(from_files.contains("compacted rev"), "the records around the evidence are missing");
     assert_eq!(from_files, page("samples/overlay-mtu", "4"));

@@ -2,13 +2,11 @@
 
 use std::io::{self, Read, Write};
 use std::net::{SocketAddr, TcpStream};
-use std::time::Duration;
 
 use rmp::encode::{write_array_len, write_map_len, write_str, write_uint};
 use sha2::{Digest, Sha512};
 
-/// Long enough for a busy machine; a test that passes never waits for it.
-pub(super) const PATIENCE: Duration = Duration::from_secs(90);
+pub(super) use crate::process::PATIENCE;
 pub(super) const START: u64 = 1_773_480_000;
 
 pub(super) fn connect(address: SocketAddr) -> TcpStream {

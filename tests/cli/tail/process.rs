@@ -2,29 +2,16 @@
 
 use std::fs::{self, File};
 use std::net::{SocketAddr, TcpListener, TcpStream};
-use std::process::{Child, ChildStdin, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::{ChildStdin, Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
-use super::client::{PATIENCE, request};
+use super::client::request;
+pub(super) use crate::process::{Process, eventually};
 use crate::support::{Scratch, command, sql};
 
 pub(super) const ANY_PORT: &str = "127.0.0.1:0";
-
-/// Asks until there is an answer.
-#[track_caller]
-pub(super) fn eventually<T>(what: &str, mut ask: impl FnMut() -> Option<T>) -> T {
-    let started = Instant::now();
-    loop {
-        if let Some(answer) = ask() {
-            return answer;
-        }
-        assert!(started.elapsed() < PATIENCE, "waited in vain for {what}");
-        std::thread::sleep(Duration::from_millis(20).max(started.elapsed() / 10));
-    }
-}
 
 /// For a program that cannot pick a port itself, or must have the same one twice.
 pub(super) fn free_address() -> SocketAddr {
@@ -43,16 +30,6 @@ pub(super) fn count_distinct(store: &str) -> u64 {
     let rows = sql("SELECT count(*) AS records, count(DISTINCT message) AS different FROM logs", &[store]);
     assert_eq!(rows[0]["records"], rows[0]["different"], "some records are stored twice");
     rows[0]["records"].as_u64().unwrap()
-}
-
-/// Killed, as by `kill -9`, when it is dropped.
-pub(super) struct Process(pub(super) Child);
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
 }
 
 pub(super) struct Tail {

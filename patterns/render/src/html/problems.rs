@@ -19,6 +19,7 @@ const TIMELINE_ROWS: usize = 14;
 #[template(path = "problems.html")]
 pub struct Problems<'a> {
     report: &'a Report,
+    links: Option<&'a dyn Links>,
     clock: Clock,
     /// The worst of those that are shown, with its number.
     lead: Option<(&'a Finding, String)>,
@@ -79,6 +80,7 @@ impl<'a> Problems<'a> {
         other.left_out += report.other_omitted;
         Problems {
             report,
+            links,
             clock,
             unwanted: (report.findings.len() - findings.len()) as u64,
             chains,

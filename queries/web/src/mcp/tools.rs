@@ -150,8 +150,8 @@ async fn with_records(
     let data = answer::within(&data, ANSWER_BYTES / 3);
     let with_first = |count: usize| {
         let (records, mut data) = (&page.records[..count], data.clone());
-        let last = records.iter().rfind(|it| it.kind != RecordKind::State).filter(|_| count < page.records.len());
-        data["records"] = records.iter().map(wording::record).collect();
+        let last = records.iter().rfind(|it| it.kind.is_in_logs()).filter(|_| count < page.records.len());
+        data["records"] = records.iter().filter(|it| it.kind != RecordKind::Evidence).map(wording::record).collect();
         data["next"] = last.map(Position::of).or(page.next.clone()).map(|it| it.to_string()).into();
         answer::whole(data)
     };

@@ -63,7 +63,10 @@ impl Timeline {
 
     fn counts(stack: &[u64; 3]) -> Vec<(&'static str, String)> {
         let present = LAYERS.into_iter().zip(stack).filter(|(_, amount)| **amount > 0);
-        present.map(|((class, noun), amount)| (class, count(*amount, noun))).collect()
+        let has_trouble = stack[0] + stack[1] > 0;
+        present
+            .map(|((class, noun), amount)| (class, count(*amount, if has_trouble { noun } else { "record" })))
+            .collect()
     }
 
     fn totals(&self) -> Vec<(&'static str, String)> {
