@@ -81,7 +81,7 @@ impl Moment {
             }
             Moment::TimeOfDay(time) => return Moment::Civil(day?.to_datetime(time)).nanoseconds(zone, None),
         };
-        Some(exact.as_nanosecond().clamp(i64::MIN.into(), i64::MAX.into()) as i64)
+        Some(logweir_parsers::nanos::time_of(exact))
     }
 }
 

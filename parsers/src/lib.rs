@@ -26,7 +26,11 @@ mod body;
 mod defaults;
 mod entry;
 mod envelope;
+#[doc(hidden)]
+pub mod journal_keys;
 mod line;
+#[doc(hidden)]
+pub mod nanos;
 mod parser;
 mod paste;
 mod record;
@@ -39,13 +43,13 @@ pub use defaults::Defaults;
 pub use entry::{Entry, parse_entries};
 /// For logweir's other crates only.
 #[doc(hidden)]
-pub use envelope::row::ROW_MARK;
+pub use envelope::{cri::cri_tags, row::ROW_MARK};
 pub use line::{Lines, recognises};
 pub use parser::{Parser, parse};
 pub use record::{Field, Level, Reading, Record};
 /// For logweir's other crates only, which are released together with this one.
 #[doc(hidden)]
-pub use scan::bytes::{find_any, fraction};
+pub use scan::{bytes::find_any, bytes::fraction, text::escape_invalid};
 pub use scratch::Scratch;
 pub use time::parse_time;
 #[doc(hidden)]

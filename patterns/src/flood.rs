@@ -21,7 +21,7 @@ pub fn bucket_of(ts: i64) -> i64 {
     ts.div_euclid(BUCKET_SECONDS * 1_000_000_000)
 }
 
-/// A stretch of buckets at flood rate. Both ends are included, and both hold records.
+/// A range of buckets at flood rate. Both ends are included, and both hold records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Flood {
@@ -35,7 +35,7 @@ pub struct Flood {
 pub fn find(buckets: impl IntoIterator<Item = (i64, u64)>) -> Vec<Flood> {
     let buckets = sorted(buckets);
     let mut floods: Vec<Flood> = Vec::new();
-    for (first_bucket, last_bucket) in loud_stretches(&buckets) {
+    for (first_bucket, last_bucket) in loud_ranges(&buckets) {
         match floods.last_mut() {
             Some(flood) if !is_over(flood.last_bucket, first_bucket) => flood.last_bucket = last_bucket,
             _ if last_bucket.saturating_sub(first_bucket) >= SUSTAINED_BUCKETS - 1 => {
@@ -60,7 +60,7 @@ pub fn find(buckets: impl IntoIterator<Item = (i64, u64)>) -> Vec<Flood> {
 /// The last bucket that is at flood rate, however briefly. With [`is_over`], it follows a flood that has begun
 /// for a caller that keeps only the last minutes' buckets.
 pub fn last_loud_bucket(buckets: impl IntoIterator<Item = (i64, u64)>) -> Option<i64> {
-    loud_stretches(&sorted(buckets)).last().map(|&(_, last)| last)
+    loud_ranges(&sorted(buckets)).last().map(|&(_, last)| last)
 }
 
 /// Whether a flood that was last loud in one bucket has ended by another.
@@ -83,7 +83,7 @@ fn between(buckets: &[(i64, u64)], first: i64, last: i64) -> &[(i64, u64)] {
 }
 
 /// The first and last bucket of each unbroken run of loud minutes.
-fn loud_stretches(buckets: &[(i64, u64)]) -> Vec<(i64, i64)> {
+fn loud_ranges(buckets: &[(i64, u64)]) -> Vec<(i64, i64)> {
     // Minutes are named by their last bucket. Only those that hold a record are looked at, each once.
     let mut runs: Vec<(i64, i64)> = Vec::new();
     for (index, &(bucket, _)) in buckets.iter().enumerate() {
@@ -116,8 +116,8 @@ mod tests {
 
     use super::*;
 
-    fn spans(stretches: &[(Range<i64>, u64)]) -> Vec<(i64, i64, u64)> {
-        let buckets = stretches.iter().flat_map(|(range, count)| range.clone().map(|bucket| (bucket, *count)));
+    fn spans(ranges: &[(Range<i64>, u64)]) -> Vec<(i64, i64, u64)> {
+        let buckets = ranges.iter().flat_map(|(range, count)| range.clone().map(|bucket| (bucket, *count)));
         find(buckets.rev()).iter().map(|flood| (flood.first_bucket, flood.last_bucket, flood.count)).collect()
     }
 
@@ -136,7 +136,7 @@ mod tests {
     }
 
     #[test]
-    fn a_trickle_does_not_stretch_a_burst() {
+    fn a_trickle_does_not_lengthen_a_burst() {
         assert_eq!(spans(&[(0..200, 1), (100..112, 500)]), []);
         assert_eq!(spans(&[(0..200, 1), (100..120, 9)]), [(100, 119, 200)]);
     }

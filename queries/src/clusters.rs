@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use logweir_objects::State;
+use logweir_parsers::nanos::Time;
 use logweir_pipeline::store::{Damage, Store};
 
 use crate::Inputs;
@@ -52,7 +53,7 @@ impl Clusters {
     }
 
     /// With `before`, as they were known at that time.
-    pub(crate) async fn states(&self, before: Option<i64>) -> Result<States> {
+    pub(crate) async fn states(&self, before: Option<Time>) -> Result<States> {
         let (mut looks, mut states) = (BTreeMap::<Name, Vec<State>>::new(), States::default());
         for store in &self.stores {
             let (stored, damage) = store.states(before).await?;

@@ -11,8 +11,8 @@ use datafusion::prelude::{SessionConfig, SessionContext};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 use crate::minutes::WholeMinutes;
-use crate::pool::{MERGE_FAN_IN, Pool};
 use crate::scan::SearchPieces;
+use crate::workarounds::pool::{MERGE_FAN_IN, Pool};
 use crate::{functions, workarounds};
 
 pub(crate) const CATALOG: &str = "logweir";

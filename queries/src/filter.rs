@@ -9,6 +9,7 @@ use datafusion::physical_expr::create_physical_expr;
 use datafusion::prelude::{Expr, col, lit};
 use logweir_objects::Object;
 use logweir_parsers::Level;
+use logweir_parsers::nanos::Time;
 
 use crate::Condition;
 
@@ -19,9 +20,9 @@ use crate::Condition;
 #[non_exhaustive]
 pub struct Filter {
     /// The earliest `ts`, in nanoseconds since 1970.
-    pub since: Option<i64>,
+    pub since: Option<Time>,
     /// The first `ts` that is too late.
-    pub until: Option<i64>,
+    pub until: Option<Time>,
     /// The least severe level. A record without a level does not reach any.
     pub level: Option<Level>,
     pub namespace: Vec<String>,
@@ -88,6 +89,11 @@ impl Filter {
     pub(crate) fn selects_namespace(&self, name: &str) -> bool {
         let conditions = self.with_names(self.conditions.iter()).into_iter().filter(|it| it.is_on("namespace"));
         Group(conditions.collect()).holds_for(&[name])
+    }
+
+    /// The same, and of those only the records of this time.
+    pub(crate) fn between(&self, since: Option<Time>, until: Option<Time>) -> Filter {
+        Filter { since: self.since.max(since), until: self.until.into_iter().chain(until).min(), ..self.clone() }
     }
 
     pub(crate) fn at_any_level(&self) -> Filter {

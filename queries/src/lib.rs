@@ -18,7 +18,6 @@ pub mod investigation;
 mod minutes;
 mod mistake;
 pub mod output;
-mod pool;
 pub mod questions;
 pub mod report;
 mod rows;

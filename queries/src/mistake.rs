@@ -9,6 +9,8 @@ use datafusion::sql::sqlparser::parser::ParserError;
 use logweir_patterns::printable;
 use unicode_width::UnicodeWidthStr;
 
+use crate::workarounds::messages::{self, Complaint, Place, shortened};
+
 /// Why a statement failed.
 #[derive(Debug)]
 pub(crate) struct Mistake {
@@ -48,17 +50,17 @@ impl Mistake {
                 SchemaError::FieldNotFound { field, valid_fields } => mistake.unknown_column(field, valid_fields),
                 other => mistake.message = other.to_string(),
             },
-            DataFusionError::ResourcesExhausted(reason) if !reason.contains("disk space") => {
+            DataFusionError::ResourcesExhausted(reason) if !messages::is_of_disk(reason) => {
                 mistake.kind = Kind::Memory;
                 mistake.message =
-                    format!("the query needs more memory than --memory-limit allows: {}", shorten(reason));
+                    format!("the query needs more memory than --memory-limit allows: {}", shortened(reason));
                 mistake.hint = Some("raise the limit, or choose fewer rows or columns".into());
             }
             DataFusionError::Plan(message) => mistake.planning(message, tables),
             DataFusionError::NotImplemented(message) => mistake.message = format!("not supported: {message}"),
-            other => mistake.message = shorten(&other.message()),
+            other => mistake.message = shortened(&other.message()),
         }
-        if mistake.message.starts_with("Cannot cast string") && sql.to_ascii_lowercase().contains("cast") {
+        if messages::is_failed_cast(&mistake.message) && sql.to_ascii_lowercase().contains("cast") {
             mistake.hint = Some("TRY_CAST gives null for such a value; conditions are tested in no fixed order".into());
         }
         mistake
@@ -75,19 +77,17 @@ impl Mistake {
             ParserError::TokenizerError(text) | ParserError::ParserError(text) => text,
             ParserError::RecursionLimitExceeded => "the query is nested too deeply",
         };
-        let (message, at) = text.rsplit_once(" at Line: ").unwrap_or((text, ""));
-        let start = at
-            .split_once(", Column: ")
-            .and_then(|(line, column)| offset(&self.sql, line.parse().ok()?, column.parse().ok()?));
-        let end_of_text = message.ends_with("found: EOF").then(|| self.sql.trim_end().len());
-        if let Some(start) = start.or(end_of_text) {
+        let (message, place) = messages::syntax(text);
+        let start = match place {
+            Place::At(line, column) => offset(&self.sql, line, column),
+            Place::End => Some(self.sql.trim_end().len()),
+            Place::Unknown => None,
+        };
+        if let Some(start) = start {
             let rest = &self.sql[start..];
             self.place = Some(start..start + rest.find(|c| !is_word(c)).unwrap_or(rest.len()));
         }
-        self.message = message
-            .replace("Expected: ", "expected ")
-            .replace("found: EOF", "found the end")
-            .replace("found: ", "found ");
+        self.message = message;
     }
 
     fn unknown_column(&mut self, column: &Column, known: &[Column]) {
@@ -112,42 +112,42 @@ impl Mistake {
     }
 
     fn planning(&mut self, message: &str, tables: &[String]) {
-        if let Some(table) = message.strip_prefix("table '").and_then(|rest| rest.strip_suffix("' not found")) {
-            let name = table.rsplit('.').next().unwrap_or(table);
-            self.kind = Kind::UnknownTable;
-            self.message = format!("there is no table {name}");
-            self.point_at(name);
-            self.hint = Some(match nearest(name, tables.iter().map(String::as_str)) {
-                Some(near) => format!("did you mean {near}?"),
-                None => format!("the tables are {}", tables.join(", ")),
-            });
-        } else if let Some((name, rest)) =
-            message.strip_prefix("Invalid function '").and_then(|rest| rest.split_once('\''))
-        {
-            self.message = format!("there is no function {name}");
-            self.point_at(name);
-            self.hint = nearest(name, rest.split('\'').nth(1)).map(|near| format!("did you mean {near}?"));
-        } else if let Some(call) = message.split("given name and argument types '").nth(1) {
-            let call = call.split("'. You might").next().unwrap_or(call);
-            let name = call.split('(').next().unwrap_or(call);
-            self.message =
-                format!("the arguments do not fit: {}", call.replace("Utf8View", "text").replace("Utf8", "text"));
-            self.point_at(name);
-            self.hint = None;
-            self.function = Some(name.to_owned());
-        } else if let Some(rest) = message.strip_prefix("Column in SELECT must be in GROUP BY") {
-            let name = rest.split('"').nth(1).unwrap_or("a column");
-            self.message = format!("{name} must be in GROUP BY, or inside an aggregate such as min()");
-            self.hint = None;
-        } else if message.contains("'json_") && message.contains("Map(") {
-            self.message = "fields is a map, not JSON".into();
-            self.hint =
-                Some("write fields['key']; a value that is JSON takes ->>, as in fields['pod']->>'name'".into());
-        } else if message.starts_with("Projections require unique expression names") {
-            self.message = "the same column is selected twice".into();
-            self.hint = Some("give one of them another name with AS".into());
-        } else {
-            self.message = shorten(message);
+        match Complaint::of(message) {
+            Some(Complaint::UnknownTable(name)) => {
+                self.kind = Kind::UnknownTable;
+                self.message = format!("there is no table {name}");
+                self.point_at(name);
+                self.hint = Some(match nearest(name, tables.iter().map(String::as_str)) {
+                    Some(near) => format!("did you mean {near}?"),
+                    None => format!("the tables are {}", tables.join(", ")),
+                });
+            }
+            Some(Complaint::UnknownFunction { name, suggested }) => {
+                self.message = format!("there is no function {name}");
+                self.point_at(name);
+                self.hint = nearest(name, suggested).map(|near| format!("did you mean {near}?"));
+            }
+            Some(Complaint::WrongArguments(call)) => {
+                let name = call.split('(').next().unwrap_or(call);
+                self.message =
+                    format!("the arguments do not fit: {}", call.replace("Utf8View", "text").replace("Utf8", "text"));
+                self.point_at(name);
+                (self.hint, self.function) = (None, Some(name.to_owned()));
+            }
+            Some(Complaint::NotGrouped(name)) => {
+                self.message = format!("{name} must be in GROUP BY, or inside an aggregate such as min()");
+                self.hint = None;
+            }
+            Some(Complaint::JsonOfMap) => {
+                self.message = "fields is a map, not JSON".into();
+                self.hint =
+                    Some("write fields['key']; a value that is JSON takes ->>, as in fields['pod']->>'name'".into());
+            }
+            Some(Complaint::SameColumnTwice) => {
+                self.message = "the same column is selected twice".into();
+                self.hint = Some("give one of them another name with AS".into());
+            }
+            None => self.message = shortened(message),
         }
     }
 
@@ -224,11 +224,4 @@ fn offset(sql: &str, line: u64, column: u64) -> Option<usize> {
     let start: usize = sql.split_inclusive('\n').take(lines_before).map(str::len).sum();
     let mut boundaries = sql[start..].char_indices().map(|(index, _)| start + index).chain([sql.len()]);
     boundaries.nth(usize::try_from(column.checked_sub(1)?).ok()?)
-}
-
-/// One line, without the request for a bug report.
-fn shorten(message: &str) -> String {
-    let message = message.split("This issue was likely caused by a bug").next().unwrap_or(message);
-    let words: Vec<_> = message.split_whitespace().filter(|word| !word.starts_with("~~~")).collect();
-    words.join(" ").trim_start_matches("Cast error: ").trim_start_matches("Parser error: ").to_owned()
 }

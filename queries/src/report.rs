@@ -16,6 +16,7 @@ pub use logweir_diagnosis::{
 use logweir_diagnosis::{Settings, combine};
 use logweir_objects::Object;
 use logweir_parsers::Level;
+use logweir_parsers::nanos::Time;
 use logweir_pipeline::ReadOptions;
 use logweir_pipeline::report::Selection;
 use logweir_pipeline::source::{Discovery, SourceSummary};
@@ -38,7 +39,7 @@ pub struct Options {
     /// The logs of a good day.
     pub baseline: Option<Inputs>,
     /// In place of `baseline`, an earlier time of the same inputs: its start, and the first time that is too late.
-    pub earlier: Option<(i64, i64)>,
+    pub earlier: Option<(Time, Time)>,
 }
 
 /// A report, and what became of each loose file that was read for it, the baseline's included.

@@ -47,7 +47,7 @@ pub fn is_complete(sql: &str) -> bool {
             .iter()
             .rfind(|token| !matches!(token, Token::Whitespace(_)))
             .is_none_or(|last| *last == Token::SemiColon),
-        Err(error) => !["Unterminated", "EOF"].iter().any(|word| error.message.contains(word)),
+        Err(error) => !crate::workarounds::messages::is_unterminated(&error.message),
     }
 }
 

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use indicatif::DecimalBytes;
-use jiff::Timestamp;
 use logweir_diagnosis::phrases;
 use logweir_patterns::printable;
 use logweir_pipeline::store::{Amount, Repair, Retention, Rewritten, Store};
@@ -279,6 +278,5 @@ pub(super) fn amount(Amount { files, rows, bytes, .. }: Amount) -> String {
 }
 
 fn time(nanoseconds: i64) -> String {
-    // Every i64 of nanoseconds is in range.
-    Timestamp::from_nanosecond(nanoseconds.into()).unwrap_or_default().to_string()
+    logweir_parsers::nanos::timestamp(nanoseconds).to_string()
 }

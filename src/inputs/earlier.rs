@@ -45,7 +45,7 @@ impl Periods {
     }
 
     pub(crate) fn note(&self) -> String {
-        let time = |ts: i64| Timestamp::from_nanosecond(ts.into()).unwrap_or_default().strftime("%F %T").to_string();
+        let time = |ts: i64| logweir_parsers::nanos::timestamp(ts).strftime("%F %T").to_string();
         let period = |(since, until): (i64, i64)| format!("{} to {}", time(since), time(until));
         format!("This report is on {} UTC, and its baseline is {}.", period(self.today), period(self.baseline))
     }

@@ -4,14 +4,12 @@ use std::ops::Range;
 
 use fastrand::Rng;
 use logweir_parsers::Level::{Error, Info, Warn};
+use logweir_parsers::nanos::{MINUTE, SECOND};
 use serde::Serialize;
 
 use super::Plan;
 use super::render::{Line, line};
 use super::writers::{API_SERVER, APP_REPLICAS, CONTROLLERS, KUBELET, app_line, warnings_among};
-
-const SECOND: i64 = 1_000_000_000;
-const MINUTE: i64 = 60 * SECOND;
 
 /// A fault is planted only if it can last this long, which leaves no doubt about its role.
 const SHORTEST_FAULT: i64 = 4 * MINUTE;

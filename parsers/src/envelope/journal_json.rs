@@ -5,7 +5,7 @@ use crate::scan::json;
 use crate::scan::text::{clean, decode};
 use crate::scratch::Context;
 use crate::time::Stamp;
-use crate::{Field, Level};
+use crate::{Field, Level, journal_keys as keys};
 
 pub(super) fn open<'a>(text: &'a str, envelope: &mut Envelope<'a>, cx: &mut Context<'a>) -> Option<&'a str> {
     // The keys come in any order, but all are in capitals.
@@ -14,7 +14,7 @@ pub(super) fn open<'a>(text: &'a str, envelope: &mut Envelope<'a>, cx: &mut Cont
         return None;
     };
     json::collect_members(text, cx)?;
-    cx.field("__REALTIME_TIMESTAMP")?.parse::<i64>().ok()?;
+    cx.field(keys::TIME)?.parse::<i64>().ok()?;
     let message = take_fields(envelope, cx);
     if message == "null" && (text.contains(r#""MESSAGE":null"#) || text.contains(r#""MESSAGE" : null"#)) {
         return Some("(journalctl left out a message of over 4 KiB: run it with --all)");
@@ -26,14 +26,15 @@ pub(super) fn open<'a>(text: &'a str, envelope: &mut Envelope<'a>, cx: &mut Cont
 
 /// Fills `envelope` from the entry's fields, which are in `cx.fields`, and returns its message.
 pub(super) fn take_fields<'a>(envelope: &mut Envelope<'a>, cx: &mut Context<'a>) -> &'a str {
-    let micros = cx.remove_field("__REALTIME_TIMESTAMP").and_then(|micros| micros.parse::<i64>().ok());
-    let message = cx.remove_field("MESSAGE").unwrap_or_default();
+    let micros = cx.remove_field(keys::TIME).and_then(|micros| micros.parse::<i64>().ok());
+    let message = cx.remove_field(keys::MESSAGE).unwrap_or_default();
     envelope.facts.set_stamp(micros.and_then(|micros| Stamp::from_nanos(micros.checked_mul(1000)?)));
-    envelope.facts.level = cx.remove_field("PRIORITY").and_then(|number| Level::from_syslog(number.parse().ok()?));
+    envelope.facts.level = cx.remove_field(keys::PRIORITY).and_then(|number| Level::from_syslog(number.parse().ok()?));
     envelope.facts.is_syslog = true;
-    envelope.writer.host = cx.remove_field("_HOSTNAME");
-    envelope.writer.app = cx.remove_field("SYSLOG_IDENTIFIER").or_else(|| cx.field("_COMM"));
-    envelope.writer.pid = cx.remove_field("_PID").or_else(|| cx.field("SYSLOG_PID")).and_then(|pid| pid.parse().ok());
+    envelope.writer.host = cx.remove_field(keys::HOST);
+    envelope.writer.app = cx.remove_field(keys::APP[0]).or_else(|| cx.field(keys::APP[1]));
+    envelope.writer.pid =
+        cx.remove_field(keys::PID[0]).or_else(|| cx.field(keys::PID[1])).and_then(|pid| pid.parse().ok());
     // Keys with two underscores only address the entry within the journal's files.
     cx.fields.retain(|Field { key, .. }| !key.starts_with("__"));
     envelope.fields = cx.take_fields();

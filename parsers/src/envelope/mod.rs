@@ -1,7 +1,7 @@
 //! What runtimes, collectors and tools put around a line. Envelopes nest.
 
 mod ci;
-mod cri;
+pub(crate) mod cri;
 mod docker;
 mod journal_json;
 pub(crate) mod journal_text;

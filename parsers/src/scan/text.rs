@@ -15,23 +15,26 @@ pub(crate) fn decode<'a>(bytes: &'a [u8], cx: &Context<'a>) -> &'a str {
         return text;
     }
     let mut text = cx.string(bytes.len() + 16);
-    for chunk in bytes.utf8_chunks() {
-        text.push_str(chunk.valid());
-        for byte in chunk.invalid() {
-            // Writing to a string cannot fail.
-            let _ = write!(text, "\\x{byte:02x}");
-        }
-    }
+    escape_invalid(bytes, "\\", &mut text);
     text.into_bump_str()
+}
+
+/// Appends `bytes` to `text`, with each byte that is not UTF-8 written as `backslash`, `x` and two digits.
+pub fn escape_invalid(bytes: &[u8], backslash: &str, text: &mut impl Write) {
+    for chunk in bytes.utf8_chunks() {
+        // Writing to a string cannot fail.
+        let _ = text.write_str(chunk.valid());
+        let _ = chunk.invalid().iter().try_for_each(|byte| write!(text, "{backslash}x{byte:02x}"));
+    }
 }
 
 /// Appends `piece` to `text`, mending a character that was cut between them and so [`decode`]d as `\xNN`s.
 pub(crate) fn append_mended(text: &mut String, piece: &str) {
-    let seam = text.len();
+    let old_length = text.len();
     text.push_str(piece);
     let byte_at = |at: usize| Some(hex(text.get(at..at + 4)?.strip_prefix("\\x")?)? as u8);
     let mended = (1..=3).find_map(|before| {
-        let start = seam.checked_sub(4 * before)?;
+        let start = old_length.checked_sub(4 * before)?;
         let length = byte_at(start)?.leading_ones() as usize;
         let bytes: Vec<u8> = (0..length).map(|n| byte_at(start + 4 * n)).collect::<Option<_>>()?;
         Some((start..start + 4 * length, String::from_utf8(bytes).ok().filter(|_| length > before)?))

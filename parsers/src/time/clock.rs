@@ -53,7 +53,6 @@ impl Clock {
     }
 
     pub(crate) fn set_reference(&mut self, nanos: i64) {
-        const SECOND: i64 = 1_000_000_000;
         let (before, now) = (self.reference, in_range(nanos));
         // In a live stream the record before may be days old, and the time of reading is the better guess.
         // In a backlog, which comes without pauses and is far behind the reference, it is not.

@@ -8,8 +8,8 @@ pub(crate) mod spelled;
 pub use clock::CompleteTime;
 pub(crate) use clock::{Clock, Time};
 
-pub(crate) const SECOND: i64 = 1_000_000_000;
-const DAY: i64 = 86_400 * SECOND;
+pub(crate) use crate::nanos::{DAY, SECOND};
+
 const LEAP_YEAR: i16 = 2000;
 
 /// Years outside this range are no times: they are zero values or noise, and would overflow nanoseconds in an `i64`.

@@ -9,20 +9,20 @@ use logweir_patterns::{Catalogue, innermost_error};
 
 use crate::diagnose::changes::{Changes, Moment};
 use crate::diagnose::episode::{self, Episode};
-use crate::diagnose::group::Stretch;
+use crate::diagnose::group::SeriesSlice;
 use crate::diagnose::judge::Case;
 use crate::diagnose::logs::Logs;
 use crate::diagnose::problem::Problem;
 use crate::diagnose::replicas::Replicas;
 use crate::model::{Change, Chart, Evidence, Finding, Flood, Lines, Mention, Named, Neighbour, Noun, Reason, Severity};
-use crate::quote::Exhibit;
+use crate::quote::EvidenceRecord;
 use crate::record_sets;
 use crate::reproduce::{self, SignedTemplates};
 use crate::rollup::cell::{self, Cell};
 use crate::rollup::{Identity, Sample};
 use crate::scrub::{Scrubber, shortened};
 use crate::state::{Fault, Impact, Proof};
-use crate::time::{SECOND, Span, elapsed, timestamp};
+use crate::time::{Nanos, SECOND, Span, Time, elapsed, timestamp};
 
 const CHART_STEPS: i64 = 60;
 const NAMES_SHOWN: usize = 10;
@@ -33,22 +33,22 @@ const EVIDENCE_CHARS: usize = 4000;
 const NEIGHBOUR_CHARS: usize = 600;
 
 /// The record that is a problem's evidence, unless that is state.
-pub(crate) fn exhibit<'r>(problem: &Problem<'r>, logs: &Logs<'r>) -> Option<Exhibit<'r>> {
+pub(crate) fn evidence_record<'r>(problem: &Problem<'r>, logs: &Logs<'r>) -> Option<EvidenceRecord<'r>> {
     match problem.fault.as_ref().map(|fault| fault.evidence.first()) {
-        Some(Some(Proof::Record { writer, sample })) => Some(Exhibit::of_record(*writer, sample)),
+        Some(Some(Proof::Record { writer, sample })) => Some(EvidenceRecord::of_record(*writer, sample)),
         Some(_) => None,
-        None => Some(Exhibit::of(witness(problem.case.as_ref()?), logs.rollup)),
+        None => Some(EvidenceRecord::of(evidence_slice(problem.case.as_ref()?), logs.rollup)),
     }
 }
 
 /// The episode's first record at its highest level; without a signature, one that fails as most of them do.
-fn witness<'r>(case: &Case<'r>) -> Stretch<'r> {
+fn evidence_slice<'r>(case: &Case<'r>) -> SeriesSlice<'r> {
     let call = case
         .group
         .call()
         .filter(|_| case.group.signature.is_none())
         .map(|(address, class, _)| (Some(address), Some(class)));
-    let rank = |it: &Stretch<'_>| {
+    let rank = |it: &SeriesSlice<'_>| {
         let is_typical = call == Some((it.series.topic.target.as_ref(), it.series.topic.class()));
         (Reverse((it.kind.is_trouble, it.kind.key.level, is_typical)), it.first(), it.series.writer)
     };
@@ -62,17 +62,17 @@ pub(crate) struct Describer<'a, 'r> {
     signed: SignedTemplates<'r>,
     scrubber: Scrubber,
     /// The time of a fault that tells none.
-    now: i64,
+    now: Time,
 }
 
 impl<'a, 'r> Describer<'a, 'r> {
-    pub(crate) fn new(logs: &'a Logs<'r>, catalogue: &Catalogue, scrubber: Scrubber, now: i64) -> Self {
+    pub(crate) fn new(logs: &'a Logs<'r>, catalogue: &Catalogue, scrubber: Scrubber, now: Time) -> Self {
         let signed = SignedTemplates::of(logs.rollup, catalogue);
         Describer { logs, changes: Changes::of(logs), replicas: Replicas::of(logs), signed, scrubber, now }
     }
 
     /// The caller makes the id unique, and fills in `symptom_of`.
-    pub(crate) fn finding(&self, problem: &Problem<'_>, exhibit: Option<&Exhibit<'_>>) -> Finding {
+    pub(crate) fn finding(&self, problem: &Problem<'_>, evidence_record: Option<&EvidenceRecord<'_>>) -> Finding {
         let scrub = |text: &String| self.scrubber.whole(text);
         let object = |id: &ObjectRef| ObjectRef {
             kind: scrub(&id.kind),
@@ -89,16 +89,16 @@ impl<'a, 'r> Describer<'a, 'r> {
                 &fault.evidence
             }
             (None, Some(case)) => {
-                self.add_identity(&mut finding, case, exhibit);
+                self.add_identity(&mut finding, case, evidence_record);
                 &problem.proofs
             }
             (None, None) => &problem.proofs,
         };
         let mut evidence =
-            exhibit.map(|it| self.exhibited(it)).into_iter().chain(proofs.iter().map(|it| self.proof(it)));
+            evidence_record.map(|it| self.quoted(it)).into_iter().chain(proofs.iter().map(|it| self.proof(it)));
         finding.evidence = evidence.next().unwrap_or_default();
         evidence.for_each(|more| add_evidence(&mut finding, more));
-        self.add_quotes(&mut finding.lines, exhibit, proofs);
+        self.add_quotes(&mut finding.lines, evidence_record, proofs);
         if let Some((cause, check)) = &problem.advice {
             (finding.cause, finding.check) = (Some(scrub(cause)), Some(scrub(check)));
         }
@@ -144,9 +144,9 @@ impl<'a, 'r> Describer<'a, 'r> {
         finding.lines.counted = record_sets::of(group, self.logs.rollup);
     }
 
-    fn add_quotes(&self, lines: &mut Lines, exhibit: Option<&Exhibit<'_>>, proofs: &[Proof<'_>]) {
+    fn add_quotes(&self, lines: &mut Lines, evidence_record: Option<&EvidenceRecord<'_>>, proofs: &[Proof<'_>]) {
         let key = |writer: usize, sample: &Sample| (self.logs.rollup.writers[writer].source_id.clone(), sample.seq);
-        lines.quoted.extend(exhibit.and_then(|it| Some(key(it.writer, it.record.as_ref()?))));
+        lines.quoted.extend(evidence_record.and_then(|it| Some(key(it.writer, it.record.as_ref()?))));
         for proof in proofs.iter().take(PROOFS_SHOWN) {
             match proof {
                 Proof::Record { writer, sample } => lines.quoted.push(key(*writer, sample)),
@@ -156,11 +156,11 @@ impl<'a, 'r> Describer<'a, 'r> {
     }
 
     /// What records that stand by themselves are, and what else the logs tell of them.
-    fn add_identity(&self, finding: &mut Finding, case: &Case<'_>, exhibit: Option<&Exhibit<'_>>) {
-        let (signature, kind) = (case.group.signature, witness(case).kind);
+    fn add_identity(&self, finding: &mut Finding, case: &Case<'_>, evidence_record: Option<&EvidenceRecord<'_>>) {
+        let (signature, kind) = (case.group.signature, evidence_slice(case).kind);
         finding.id = signature.map_or_else(|| format!("{:016x}", kind.key.template_id), |it| it.id.clone());
-        let records = exhibit.into_iter().flat_map(|it| it.before.iter().chain(&it.record).chain(&it.after));
-        let (passage, record) = (self.scrubber.passage(records), exhibit.and_then(|it| it.record.as_ref()));
+        let records = evidence_record.into_iter().flat_map(|it| it.before.iter().chain(&it.record).chain(&it.after));
+        let (passage, record) = (self.scrubber.passage(records), evidence_record.and_then(|it| it.record.as_ref()));
         let text = record.map(|record| passage.masked(&record.text())).unwrap_or_default();
         let advice = signature.map(|signature| signature.advice(&text)).unwrap_or_default();
         finding.title = advice.title.unwrap_or_else(|| self.scrubber.title(&passage.masked(&kind.template)));
@@ -202,9 +202,14 @@ impl<'a, 'r> Describer<'a, 'r> {
         (error.len() < statement.trim().len() && !error.is_empty()).then(|| self.scrubber.title(error))
     }
 
-    fn exhibited(&self, exhibit: &Exhibit<'_>) -> Evidence {
+    fn quoted(&self, evidence_record: &EvidenceRecord<'_>) -> Evidence {
         let missing = Sample::default();
-        self.record(exhibit.writer, &exhibit.before, exhibit.record.as_ref().unwrap_or(&missing), &exhibit.after)
+        self.record(
+            evidence_record.writer,
+            &evidence_record.before,
+            evidence_record.record.as_ref().unwrap_or(&missing),
+            &evidence_record.after,
+        )
     }
 
     fn record(&self, writer: usize, before: &[Sample], record: &Sample, after: &[Sample]) -> Evidence {
@@ -321,7 +326,7 @@ fn template_ids(case: &Case<'_>) -> Vec<String> {
 }
 
 /// A step is a whole number of buckets, or a steady rate would look like a comb.
-fn chart(cells: &[Cell], span: Span, width: i64) -> Chart {
+fn chart(cells: &[Cell], span: Span, width: Nanos) -> Chart {
     let start = span.first.saturating_sub(span.first.rem_euclid(width));
     let length = elapsed(start, span.last);
     let step = (length / width / CHART_STEPS + 1) * width;

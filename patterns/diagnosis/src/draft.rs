@@ -18,13 +18,13 @@ use crate::diagnose::{self, Diagnosis, Scene};
 use crate::model::{ClusterSummary, Finding, Report, Summary};
 use crate::notes::{Circumstances, Reading};
 use crate::parameters::COLLECTION_TIME;
-use crate::quote::{Exhibit, Searches};
+use crate::quote::{EvidenceRecord, Searches};
 use crate::rollup::Rollup;
 use crate::rules::{Place, Rules};
 use crate::scrub::Scrubber;
 use crate::silence::{self, Quiet};
 use crate::state::{self, Fault, Impact};
-use crate::time::{self, elapsed};
+use crate::time::{self, Time, elapsed};
 
 /// The `version` of the JSON. New keys do not change it.
 const VERSION: u32 = 1;
@@ -53,7 +53,7 @@ pub struct Observations {
     /// The objects that the user asked about, if not all.
     selected: Option<BTreeSet<ObjectRef>>,
     /// The end of the time that the user asked about.
-    until: Option<i64>,
+    until: Option<Time>,
     /// For logs that are still being written.
     pub(crate) quiet: Option<Quiet>,
 }
@@ -64,7 +64,7 @@ impl Observations {
     }
 
     /// Keeps to the faults that concern an object which `is_selected`, and to none if the state is from after `until`.
-    pub fn narrow(&mut self, is_selected: &dyn Fn(&Object) -> bool, until: Option<i64>) {
+    pub fn narrow(&mut self, is_selected: &dyn Fn(&Object) -> bool, until: Option<Time>) {
         self.selected =
             Some(self.state.objects().iter().filter(|it| is_selected(it)).map(|it| it.id.clone()).collect());
         self.until = until;
@@ -137,7 +137,7 @@ pub struct Draft<'r> {
     pub(crate) diagnosis: Diagnosis<'r>,
     pub(crate) silences: Vec<(Place, Finding)>,
     /// One for each finding, then one for each other entry; `None` where the evidence is state.
-    pub(crate) exhibits: Vec<Option<Exhibit<'r>>>,
+    pub(crate) evidence_records: Vec<Option<EvidenceRecord<'r>>>,
 }
 
 impl<'r> Draft<'r> {
@@ -163,8 +163,8 @@ impl<'r> Draft<'r> {
         };
         let faults = today.faults(&logs, &cluster, catalogue, scrubber);
         let diagnosis = diagnose::diagnose(scene, faults, baseline.as_ref(), settings.all);
-        let exhibits =
-            diagnosis.findings.iter().chain(&diagnosis.other).map(|it| describe::exhibit(it, &logs)).collect();
+        let evidence_records =
+            diagnosis.findings.iter().chain(&diagnosis.other).map(|it| describe::evidence_record(it, &logs)).collect();
         let has_objects = today.selected.as_ref().is_none_or(|selected| !selected.is_empty());
         Draft {
             logs,
@@ -178,7 +178,7 @@ impl<'r> Draft<'r> {
             is_live,
             diagnosis,
             silences,
-            exhibits,
+            evidence_records,
         }
     }
 
@@ -190,16 +190,19 @@ impl<'r> Draft<'r> {
 
     /// The evidence that the rollup did not keep, which is rare.
     pub fn missing_records(&self) -> Searches {
-        Searches::for_records(&self.exhibits, self.logs.rollup)
+        Searches::for_records(&self.evidence_records, self.logs.rollup)
     }
 
     /// The records around the evidence, which the HTML page shows.
     pub fn surroundings(&self) -> Searches {
-        Searches::for_surroundings(&self.exhibits[..self.exhibits.len().min(PAGE_ENTRIES)], self.logs.rollup)
+        Searches::for_surroundings(
+            &self.evidence_records[..self.evidence_records.len().min(PAGE_ENTRIES)],
+            self.logs.rollup,
+        )
     }
 
     pub fn take(&mut self, found: Searches) {
-        found.hand_over(&mut self.exhibits);
+        found.hand_over(&mut self.evidence_records);
     }
 
     pub fn finish(self, reading: &Reading) -> Report {
@@ -215,8 +218,8 @@ impl<'r> Draft<'r> {
             }
             entry
         };
-        for (problem, exhibit) in findings.iter().chain(other).zip(&self.exhibits) {
-            let mut entry = numbered(describer.finding(problem, exhibit.as_ref()));
+        for (problem, evidence_record) in findings.iter().chain(other).zip(&self.evidence_records) {
+            let mut entry = numbered(describer.finding(problem, evidence_record.as_ref()));
             entry.symptom_of = problem.link.as_ref().and_then(|link| entries.get(link.cause)).map(|it| it.id.clone());
             entries.push(entry);
         }
@@ -248,8 +251,9 @@ impl<'r> Draft<'r> {
 
     fn summary(&self, reading: &Reading, scrubber: Scrubber) -> Summary {
         let (logs, rollup) = (&self.logs, self.logs.rollup);
-        let exhibits = &self.exhibits[..self.diagnosis.findings.len()];
-        let circumstances = Circumstances { logs, exhibits, reading, has_state: self.has_state && self.has_objects };
+        let evidence_records = &self.evidence_records[..self.diagnosis.findings.len()];
+        let circumstances =
+            Circumstances { logs, evidence_records, reading, has_state: self.has_state && self.has_objects };
         let mut notes = circumstances.notes();
         let (state, end) = (self.cluster.state, logs.span.map(|span| span.last));
         if self.has_state

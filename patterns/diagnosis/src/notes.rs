@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use crate::diagnose::logs::Logs;
 use crate::model::Skipped;
 use crate::phrases::{count, duration};
-use crate::quote::Exhibit;
+use crate::quote::EvidenceRecord;
 use crate::rollup::cell;
 use crate::time::{BUCKET, SECOND};
 
@@ -57,7 +57,7 @@ fn lacking(sources: &[String], what: &str) -> Option<String> {
 pub(crate) struct Circumstances<'a> {
     pub(crate) logs: &'a Logs<'a>,
     /// The evidence of the findings.
-    pub(crate) exhibits: &'a [Option<Exhibit<'a>>],
+    pub(crate) evidence_records: &'a [Option<EvidenceRecord<'a>>],
     pub(crate) has_state: bool,
     pub(crate) reading: &'a Reading,
 }
@@ -87,7 +87,7 @@ impl Circumstances<'_> {
         });
         let emptied = (self.selected() == 0 && !self.has_state && self.reading.is_filtered)
             .then(|| "The filters left no records. `logweir sources` shows what the logs hold.".to_owned());
-        let not_understood = self.not_understood().filter(|_| self.exhibits.is_empty());
+        let not_understood = self.not_understood().filter(|_| self.evidence_records.is_empty());
         let timeless = self.timeless();
         let is_told = not_understood.is_some() || timeless.is_some();
         let notes = [
@@ -152,8 +152,11 @@ impl Circumstances<'_> {
             writers().filter(|(_, it)| it.has_certain_time).map(|(it, _)| &it.source_id).collect();
         let is_guessed =
             |writer: usize| self.logs.is_timed(writer) && !certain.contains(&rollup.writers[writer].source_id);
-        let dates_a_finding =
-            self.exhibits.iter().flatten().any(|it| is_guessed(it.writer) && !rollup.activity[it.writer].is_of_events);
+        let dates_a_finding = self
+            .evidence_records
+            .iter()
+            .flatten()
+            .any(|it| is_guessed(it.writer) && !rollup.activity[it.writer].is_of_events);
         if !dates_a_finding && !self.reading.was_cut_by_guess {
             return None;
         }
@@ -175,7 +178,11 @@ impl Circumstances<'_> {
     }
 
     fn timeless(&self) -> Option<String> {
-        let any = self.exhibits.iter().flatten().any(|it| it.witness.is_some() && !self.logs.is_timed(it.writer));
+        let any = self
+            .evidence_records
+            .iter()
+            .flatten()
+            .any(|it| it.evidence_slice.is_some() && !self.logs.is_timed(it.writer));
         any.then(|| {
             "Some logs state no times, so their findings have no onset or rate; `kubectl logs --timestamps` adds them."
                 .to_owned()

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use crate::diagnose::group::Stretch;
+use crate::diagnose::group::SeriesSlice;
 use crate::rollup::{Identity, KindKey, RARE_TEMPLATES, Rollup, Rows, Sample};
 use crate::time::{MINUTE, Span};
 
@@ -17,42 +17,57 @@ const NEAR_TIME: i64 = MINUTE;
 pub(crate) const ENDING: usize = 25;
 
 /// The record that is one finding's evidence.
-pub(crate) struct Exhibit<'r> {
+pub(crate) struct EvidenceRecord<'r> {
     pub(crate) writer: usize,
     /// Where the record is the first, if it may still have to be found.
-    pub(crate) witness: Option<Stretch<'r>>,
+    pub(crate) evidence_slice: Option<SeriesSlice<'r>>,
     /// `None` in the end only if the logs changed while they were read.
     pub(crate) record: Option<Sample>,
     pub(crate) before: Vec<Sample>,
     pub(crate) after: Vec<Sample>,
 }
 
-impl<'r> Exhibit<'r> {
-    pub(crate) fn of_record(writer: usize, record: &Sample) -> Exhibit<'r> {
-        Exhibit { writer, witness: None, record: Some(record.clone()), before: Vec::new(), after: Vec::new() }
+impl<'r> EvidenceRecord<'r> {
+    pub(crate) fn of_record(writer: usize, record: &Sample) -> EvidenceRecord<'r> {
+        EvidenceRecord {
+            writer,
+            evidence_slice: None,
+            record: Some(record.clone()),
+            before: Vec::new(),
+            after: Vec::new(),
+        }
     }
 
     /// With the record, if the rollup kept it.
-    pub(crate) fn of(witness: Stretch<'r>, rollup: &Rollup) -> Exhibit<'r> {
-        let writer = witness.series.writer;
+    pub(crate) fn of(evidence_slice: SeriesSlice<'r>, rollup: &Rollup) -> EvidenceRecord<'r> {
+        let writer = evidence_slice.series.writer;
         let place = Place::of(writer, rollup);
-        let same_source = witness.kind.series.iter().filter(|series| {
+        let same_source = evidence_slice.kind.series.iter().filter(|series| {
             let writer = &rollup.writers[series.writer];
-            writer.source == place.0 && writer.source_id == place.1 && series.topic == witness.series.topic
+            writer.source == place.0 && writer.source_id == place.1 && series.topic == evidence_slice.series.topic
         });
-        let samples = same_source.flat_map(|series| &series.samples).filter(|sample| sample.ts == witness.first());
+        let samples =
+            same_source.flat_map(|series| &series.samples).filter(|sample| sample.ts == evidence_slice.first());
         // No record stands at the times over which an Event's count was spread.
-        let record =
-            samples.min_by_key(|sample| sample.seq).or(witness.series.sample().filter(|_| witness.series.step > 0));
-        Exhibit { writer, witness: Some(witness), record: record.cloned(), before: Vec::new(), after: Vec::new() }
+        let record = samples
+            .min_by_key(|sample| sample.seq)
+            .or(evidence_slice.series.sample().filter(|_| evidence_slice.series.step > 0));
+        EvidenceRecord {
+            writer,
+            evidence_slice: Some(evidence_slice),
+            record: record.cloned(),
+            before: Vec::new(),
+            after: Vec::new(),
+        }
     }
 }
 
-impl Exhibit<'_> {
+impl EvidenceRecord<'_> {
     /// For a caller that cannot read the logs again: takes a record of the same series in place of a missing one.
     pub(crate) fn settle_for_nearest(&mut self) {
-        let Some(witness) = self.witness.filter(|_| self.record.is_none()) else { return };
-        self.record = witness.series.samples.iter().min_by_key(|it| it.ts.abs_diff(witness.first())).cloned();
+        let Some(evidence_slice) = self.evidence_slice.filter(|_| self.record.is_none()) else { return };
+        self.record =
+            evidence_slice.series.samples.iter().min_by_key(|it| it.ts.abs_diff(evidence_slice.first())).cloned();
     }
 }
 
@@ -67,9 +82,9 @@ impl Place {
     }
 }
 
-/// What is sought for one exhibit, and the best that was found so far.
+/// What is sought for one evidence record, and the best that was found so far.
 struct Search {
-    /// The number of the exhibit, or for an ending that of the writer.
+    /// The number of the evidence record, or for an ending that of the writer.
     owner: usize,
     target: Target,
     found: Vec<Sample>,
@@ -108,23 +123,27 @@ impl Searches {
         Searches::new(writers.into_iter().filter_map(ending), rollup)
     }
 
-    /// For the exhibits that lack their record.
-    pub(crate) fn for_records(exhibits: &[Option<Exhibit<'_>>], rollup: &Rollup) -> Searches {
-        let record = |(at, exhibit): (usize, &Option<Exhibit<'_>>)| {
-            let witness = exhibit.as_ref().filter(|it| it.record.is_none())?.witness?;
-            Some((at, witness.series.writer, Target::Record(witness.kind.key.clone(), witness.first())))
+    /// For the evidence records that lack their record.
+    pub(crate) fn for_records(evidence_records: &[Option<EvidenceRecord<'_>>], rollup: &Rollup) -> Searches {
+        let record = |(at, evidence_record): (usize, &Option<EvidenceRecord<'_>>)| {
+            let evidence_slice = evidence_record.as_ref().filter(|it| it.record.is_none())?.evidence_slice?;
+            Some((
+                at,
+                evidence_slice.series.writer,
+                Target::Record(evidence_slice.kind.key.clone(), evidence_slice.first()),
+            ))
         };
-        Searches::new(exhibits.iter().enumerate().filter_map(record), rollup)
+        Searches::new(evidence_records.iter().enumerate().filter_map(record), rollup)
     }
 
-    /// For the records around each exhibit. The Events beside one in a list have nothing to do with it.
-    pub(crate) fn for_surroundings(exhibits: &[Option<Exhibit<'_>>], rollup: &Rollup) -> Searches {
-        let around = |(at, exhibit): (usize, &Option<Exhibit<'_>>)| {
-            let exhibit = exhibit.as_ref().filter(|it| !rollup.activity[it.writer].is_of_events)?;
-            let &Sample { seq, line, ts, .. } = exhibit.record.as_ref()?;
-            Some((at, exhibit.writer, Target::Around { seq, line, ts }))
+    /// For the records around each evidence record. The Events beside one in a list have nothing to do with it.
+    pub(crate) fn for_surroundings(evidence_records: &[Option<EvidenceRecord<'_>>], rollup: &Rollup) -> Searches {
+        let around = |(at, evidence_record): (usize, &Option<EvidenceRecord<'_>>)| {
+            let evidence_record = evidence_record.as_ref().filter(|it| !rollup.activity[it.writer].is_of_events)?;
+            let &Sample { seq, line, ts, .. } = evidence_record.record.as_ref()?;
+            Some((at, evidence_record.writer, Target::Around { seq, line, ts }))
         };
-        Searches::new(exhibits.iter().enumerate().filter_map(around), rollup)
+        Searches::new(evidence_records.iter().enumerate().filter_map(around), rollup)
     }
 
     /// Each is an owner, a writer and a target.
@@ -168,14 +187,15 @@ impl Searches {
         self.0.into_values().flatten().map(|search| (search.owner, search.found)).collect()
     }
 
-    pub(crate) fn hand_over(self, exhibits: &mut [Option<Exhibit<'_>>]) {
+    pub(crate) fn hand_over(self, evidence_records: &mut [Option<EvidenceRecord<'_>>]) {
         for Search { owner, target, found } in self.0.into_values().flatten() {
-            let Some(Some(exhibit)) = exhibits.get_mut(owner) else { continue };
+            let Some(Some(evidence_record)) = evidence_records.get_mut(owner) else { continue };
             match target {
                 Target::Ending(..) => {}
-                Target::Record(..) => exhibit.record = found.into_iter().next(),
+                Target::Record(..) => evidence_record.record = found.into_iter().next(),
                 Target::Around { seq, .. } => {
-                    (exhibit.before, exhibit.after) = found.into_iter().partition(|record| record.seq < seq);
+                    (evidence_record.before, evidence_record.after) =
+                        found.into_iter().partition(|record| record.seq < seq);
                 }
             }
         }

@@ -165,7 +165,7 @@ pub(crate) fn is_telling_event(template: &str) -> bool {
     REASONS.iter().any(|reason| template.ends_with(reason)) || template.contains(" probe, will be restarted")
 }
 
-/// Whether the record is a controller's note of an Event that it sent, which often echoes an error.
+/// Whether the record is a controller's note of an Event that it sent, which often repeats an error.
 pub(crate) fn is_event(template: &str) -> bool {
     template.starts_with("Event occurred") || template.starts_with("Event(")
 }

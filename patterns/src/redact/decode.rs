@@ -32,7 +32,7 @@ static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
 
 static PERCENT_CODE: LazyLock<Regex> = LazyLock::new(|| compile("%(?:25)*[0-7][0-9a-fA-F]"));
 
-/// A stretch that was copied from the source, or one ASCII character that was escaped there.
+/// A piece that was copied from the source, or one ASCII character that was escaped there.
 struct Piece {
     decoded: Range<usize>,
     source: Range<usize>,

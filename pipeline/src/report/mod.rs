@@ -4,7 +4,6 @@
 //!
 //! This module serves logweir's other crates. Programs use `logweir_queries::report`, which is promised to stay.
 
-pub(crate) mod columns;
 mod read;
 
 use std::collections::BTreeSet;
@@ -17,10 +16,10 @@ use logweir_diagnosis::{Draft, Observations, Partial, Reading, Report, Scope, Se
 use logweir_objects::{Object, State};
 use logweir_parsers::Level;
 
-pub use self::columns::WRITER_COLUMNS;
-use crate::ReadOptions;
-pub use crate::index::totals::{TOTALS_KEYS, totals_schema};
-use crate::source::{Discovery, SourceSummary};
+use logweir_core::ReadOptions;
+pub use logweir_core::columns::WRITER_COLUMNS;
+use logweir_sources::{Discovery, SourceSummary};
+pub use logweir_store::index::totals::{TOTALS_KEYS, totals_schema};
 
 /// Which records and objects a report is on.
 pub trait Selection: Send + Sync {

@@ -5,13 +5,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result};
 use arrow::array::RecordBatch;
+use logweir_core::columns::Columns;
+use logweir_core::retagged::retagged;
+use logweir_core::{BatchSink, Log, PartStats, run, schema};
 use logweir_diagnosis::{Accumulator, Partial, Rollup, Scope, Searches};
 use logweir_patterns::Tagger;
 
-use super::columns::Columns;
 use super::{Material, Scan, Selection};
-use crate::retagged::retagged;
-use crate::{BatchSink, Log, PartStats, run, schema};
 
 /// The columns that a report has no use for, and that the parsers need not build unless the selection reads them.
 const UNUSED_COLUMNS: [&str; 5] = ["container", "stream", "logger", "caller", "cluster"];

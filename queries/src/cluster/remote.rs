@@ -17,6 +17,7 @@ use datafusion_proto::protobuf::PhysicalPlanNode;
 use futures::{TryStreamExt, stream};
 
 use super::{MESSAGE_BYTES, Plan, trip};
+use crate::workarounds::messages::JobFailure;
 
 /// Stands for `whole`, with the same rows in the same order in each partition.
 ///
@@ -85,16 +86,15 @@ async fn submit(url: String, job: Plan, context: Arc<TaskContext>) -> Result<Sen
 
 fn explain(scheduler: &str, error: &DataFusionError) -> DataFusionError {
     let message = error.message();
-    if message.contains("ConnectError") && !message.starts_with("Job ") {
-        return DataFusionError::Execution(format!("cannot reach the cluster at {scheduler}: {message}"));
-    }
-    // Our scheduler cancels a job for one reason, and cannot send it along.
-    let reason: &str = if message.ends_with("failed: Cancelled") { "it has no executor" } else { &message };
-    let failure = format!("the query failed on the cluster at {scheduler}: {reason}");
-    // Only text comes back. An external error makes the session look for a damaged file, to name it.
-    if message.contains("Parquet") {
-        DataFusionError::External(failure.into())
-    } else {
-        DataFusionError::Execution(failure)
+    let failure = |reason: &str| format!("the query failed on the cluster at {scheduler}: {reason}");
+    match JobFailure::of(&message) {
+        JobFailure::Unreachable => {
+            DataFusionError::Execution(format!("cannot reach the cluster at {scheduler}: {message}"))
+        }
+        // Our scheduler cancels a job for one reason, and cannot send it along.
+        JobFailure::Cancelled => DataFusionError::Execution(failure("it has no executor")),
+        // An external error makes the session look for a damaged file, to name it.
+        JobFailure::BadFile => DataFusionError::External(failure(&message).into()),
+        JobFailure::Other => DataFusionError::Execution(failure(&message)),
     }
 }

@@ -74,9 +74,9 @@ impl Investigation {
     }
 
     /// The records that meet both `filter` and that of the inputs.
-    pub fn selection(&self, mut filter: Filter) -> Selection {
+    pub fn selection(&self, filter: Filter) -> Selection {
         let own = &self.shared.filter;
-        (filter.since, filter.until) = (filter.since.max(own.since), filter.until.into_iter().chain(own.until).min());
+        let filter = filter.between(own.since, own.until);
         Selection { filter, subsets: own.at_any_time().expr().into_iter().collect(), ..Selection::default() }
     }
 

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result};
 use datafusion::prelude::{Expr, col, lit};
+use logweir_parsers::nanos::Time;
 
 use super::inputs::Investigation;
 use crate::filter::timestamp;
@@ -22,7 +23,7 @@ pub enum Order {
 /// Where a record stands among all. As text, it can be part of an address.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position {
-    ts: i64,
+    ts: Time,
     pub(super) key: RecordKey,
 }
 
@@ -47,7 +48,7 @@ impl Position {
     }
 
     /// Before all records of that time.
-    pub(super) fn at(ts: i64) -> Position {
+    pub(super) fn at(ts: Time) -> Position {
         Position { ts, key: RecordKey::default() }
     }
 

@@ -37,8 +37,7 @@ impl Investigation {
     }
 
     async fn table(&self, sql: &str, period: &Filter, most_rows: usize) -> Result<Table> {
-        let Filter { since, until, .. } = self.selection(period.clone()).filter;
-        let session = self.session.refiltered(Filter { since, until, ..self.shared.filter.clone() }, None)?;
+        let session = self.session.refiltered(self.shared.filter.between(period.since, period.until), None)?;
         let session = if self.shared.options.keep_secrets {
             session.with_helper_tables()?
         } else {

@@ -2,6 +2,7 @@
 
 use logweir_objects::{Condition, ContainerStatus, Exit, Object as Manifest, Quote, Run};
 use logweir_parsers::Level;
+use logweir_parsers::nanos::Time;
 
 use super::overview::Object;
 use crate::questions::{Record, RecordKind};
@@ -71,7 +72,7 @@ fn is_bad(condition: &Condition) -> bool {
 }
 
 /// The time of each, whether it is bad, and its words. `now` is when the state was collected.
-fn runs(status: &ContainerStatus, now: Option<i64>) -> Vec<(Option<i64>, bool, String)> {
+fn runs(status: &ContainerStatus, now: Option<Time>) -> Vec<(Option<i64>, bool, String)> {
     let ended = |exit: &Exit| {
         let code = exit.code.map(|code| format!(" with {code}")).unwrap_or_default();
         (exit.finished, !exit.is_success(), with_message(format!("ended{code} ({})", exit.reason), &exit.message))

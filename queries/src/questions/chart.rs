@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use jiff::SignedDuration;
 use logweir_diagnosis::phrases::{number, sparkline};
+use logweir_parsers::nanos::{DAY, Nanos, Time};
 use logweir_patterns::printable;
 
 use super::selection::rfc3339;
@@ -19,8 +20,8 @@ pub struct Series {
 }
 
 pub(super) struct Chart {
-    pub(super) span: (i64, i64),
-    pub(super) step: i64,
+    pub(super) span: (Time, Time),
+    pub(super) step: Nanos,
     pub(super) width: usize,
 }
 
@@ -89,7 +90,7 @@ impl Chart {
     }
 
     /// From the first record to the last, but a burst within one second has no meaningful rate beyond that.
-    fn length(&self) -> i64 {
+    fn length(&self) -> Nanos {
         self.span.1.saturating_sub(self.span.0).max(1_000_000_000)
     }
 
@@ -125,7 +126,6 @@ fn whole_seconds(nanoseconds: i64) -> i64 {
 
 /// A length of time as `--every` takes it.
 pub(super) fn span_text(nanoseconds: i64) -> String {
-    const DAY: i64 = 86_400_000_000_000;
     let rest = format!("{:#}", SignedDuration::from_nanos(nanoseconds % DAY)).replace(' ', "");
     match (nanoseconds / DAY, nanoseconds % DAY) {
         (0, _) => rest,

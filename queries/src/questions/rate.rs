@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use logweir_diagnosis::phrases::number;
+use logweir_parsers::nanos::{Nanos, SECOND, Time};
 
 use super::chart::{Chart, Series, span_text};
 use super::selection::rfc3339;
@@ -12,7 +13,6 @@ use super::wording::WIDTH;
 use super::{Key, Query, Selection};
 use crate::Session;
 
-const SECOND: i64 = 1_000_000_000;
 /// The intervals, in seconds, to choose from.
 const STEPS: [i64; 14] = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600];
 const DAY: i64 = 24 * 3600;
@@ -27,14 +27,14 @@ pub struct Rate {
     selection: Selection,
     by: Option<Key>,
     /// The earliest and the latest record of any kind, so that a quiet time before the first match shows.
-    span: (i64, i64),
-    step: i64,
+    span: (Time, Time),
+    step: Nanos,
 }
 
 /// Records in equal steps of time, both in nanoseconds. The largest group is first.
 pub struct Counts {
-    pub start: i64,
-    pub step: i64,
+    pub start: Time,
+    pub step: Nanos,
     pub series: Vec<Series>,
 }
 
@@ -69,7 +69,7 @@ impl Rate {
     /// Rows of `start`, the key if there is one, `count` and `per_hour`, for the `top` groups or for all.
     pub fn query(&self, top: Option<u32>) -> Query {
         let mut query = Query::new(include_str!("../../sql/rate.sql"));
-        let start_of = |time: i64| time.saturating_sub(time.rem_euclid(self.step));
+        let start_of = |time: Time| time.saturating_sub(time.rem_euclid(self.step));
         query.set("start", rfc3339(start_of(self.span.0)));
         query.set("end", rfc3339(start_of(self.span.1).saturating_add(self.step)));
         let seconds = self.step as f64 / SECOND as f64;
@@ -131,11 +131,11 @@ impl Rate {
     }
 }
 
-fn intervals((first, last): (i64, i64), step: i64) -> i64 {
+fn intervals((first, last): (i64, i64), step: Nanos) -> i64 {
     (last.div_euclid(step)).saturating_sub(first.div_euclid(step)).saturating_add(1)
 }
 
-fn fitting_step(span: (i64, i64)) -> i64 {
+fn fitting_step(span: (Time, Time)) -> i64 {
     let steps = STEPS.into_iter().chain((0..12).map(|power| DAY << power)).map(|seconds| seconds * SECOND);
     steps.into_iter().find(|step| intervals(span, *step) <= CHOSEN_INTERVALS).unwrap_or((DAY << 12) * SECOND)
 }

@@ -7,6 +7,7 @@ use datafusion::arrow::datatypes::{DataType, Int64Type};
 use datafusion::prelude::{Expr, col, lit};
 use jiff::Timestamp;
 use logweir_parsers::Level;
+use logweir_parsers::nanos::Time;
 
 use crate::output::Cells;
 
@@ -45,7 +46,7 @@ impl RecordKind {
 pub struct Record {
     pub kind: RecordKind,
     /// Only the state may lack it.
-    pub ts: Option<i64>,
+    pub ts: Option<Time>,
     pub level: Option<Level>,
     pub cluster: Option<String>,
     pub namespace: Option<String>,

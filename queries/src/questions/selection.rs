@@ -2,7 +2,7 @@
 
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{BinaryExpr, Expr, Operator};
-use jiff::Timestamp;
+use logweir_parsers::nanos::Time;
 
 use super::query::Query;
 use super::record::{Record, RecordKey};
@@ -72,7 +72,7 @@ impl Selection {
     pub(crate) fn state(&self) -> impl DoubleEndedIterator<Item = &Record> {
         let is_asked = self.filter.level.is_none() && self.content_terms(&mut Query::new("")).is_empty();
         let Filter { since, until, .. } = self.filter;
-        let is_in_time = move |ts: i64| since.is_none_or(|since| since <= ts) && until.is_none_or(|until| ts < until);
+        let is_in_time = move |ts: Time| since.is_none_or(|since| since <= ts) && until.is_none_or(|until| ts < until);
         self.state.iter().filter(move |it| is_asked && it.ts.is_none_or(is_in_time))
     }
 
@@ -149,6 +149,5 @@ fn all(terms: &[String]) -> String {
 }
 
 pub(crate) fn rfc3339(nanoseconds: i64) -> String {
-    // Every i64 of nanoseconds is within the range of a timestamp.
-    Timestamp::from_nanosecond(nanoseconds.into()).unwrap_or_default().to_string()
+    logweir_parsers::nanos::timestamp(nanoseconds).to_string()
 }

@@ -28,6 +28,7 @@ use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::empty::EmptyExec;
 use datafusion::physical_plan::union::UnionExec;
 use futures::future::try_join_all;
+use logweir_parsers::nanos::Time;
 use logweir_pipeline::store::{DataFile, Snapshot, Store};
 use tokio::sync::Mutex;
 
@@ -71,7 +72,7 @@ struct LatestQuery {
     /// One for each store. A query that names `logs` twice sees the same records both times.
     snapshots: Vec<Snapshot>,
     /// The earliest and the latest time in the files that it reads.
-    span: Option<(i64, i64)>,
+    span: Option<(Time, Time)>,
 }
 
 impl StoredTable {

@@ -1,5 +1,6 @@
 //! Which files' stored sums can stand for their records under a filter.
 
+use logweir_parsers::nanos::Time;
 use logweir_pipeline::report::{TOTALS_KEYS, WRITER_COLUMNS};
 use logweir_pipeline::store::DataFile;
 
@@ -19,8 +20,8 @@ pub(crate) struct Summed {
     sums: Sums,
     /// The filter reads no column but those that the sums keep apart.
     fits: bool,
-    since: Option<i64>,
-    until: Option<i64>,
+    since: Option<Time>,
+    until: Option<Time>,
 }
 
 impl Summed {

@@ -3,7 +3,6 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::Context;
 use async_trait::async_trait;
 use datafusion_postgres::pgwire::api::auth::sasl::SASLAuthStartupHandler;
 use datafusion_postgres::pgwire::api::auth::sasl::scram::{
@@ -18,9 +17,6 @@ use datafusion_postgres::pgwire::api::{
 use datafusion_postgres::pgwire::error::PgWireResult;
 use datafusion_postgres::pgwire::messages::PgWireFrontendMessage;
 use datafusion_postgres::pgwire::tokio::TlsAcceptor;
-use datafusion_postgres::pgwire::tokio::tokio_rustls::rustls::pki_types::pem::PemObject;
-use datafusion_postgres::pgwire::tokio::tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use datafusion_postgres::pgwire::tokio::tokio_rustls::rustls::{ServerConfig, crypto};
 use tokio::sync::OwnedSemaphorePermit;
 
 use super::connection::{Socket, receive};
@@ -28,18 +24,7 @@ use super::errors::{self, fatal};
 use super::{Shared, settings};
 
 pub(super) fn tls_acceptor(certificate: &Path, key: &Path) -> anyhow::Result<TlsAcceptor> {
-    let chain = CertificateDer::pem_file_iter(certificate).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-    let chain = chain.with_context(|| format!("cannot read a certificate from {}", certificate.display()))?;
-    anyhow::ensure!(!chain.is_empty(), "{} holds no certificate", certificate.display());
-    let secret =
-        PrivateKeyDer::from_pem_file(key).with_context(|| format!("cannot read a key from {}", key.display()))?;
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is the provider that pgwire is built with")]
-    let provider = Arc::new(crypto::ring::default_provider());
-    let mut config = ServerConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()?
-        .with_no_client_auth()
-        .with_single_cert(chain, secret)
-        .with_context(|| format!("cannot use {} with {}", certificate.display(), key.display()))?;
+    let mut config = logweir_pipeline::tail::tls_config(certificate, key, None)?;
     config.alpn_protocols = vec![b"postgresql".to_vec()];
     Ok(Arc::new(config).into())
 }

@@ -13,8 +13,8 @@ use futures::FutureExt;
 
 use super::computed::Computed;
 use super::{findings, masked, totals};
+use crate::Session;
 use crate::minutes::with_seconds;
-use crate::{Filter, Session};
 
 /// The tables whose rows sum up a time, so that a condition on them cannot choose another.
 #[derive(Clone, Copy, Debug)]
@@ -77,9 +77,7 @@ impl TableFunctionImpl for Function {
         if from.zip(to).is_some_and(|(from, to)| from > to) {
             return plan_err!("{name}(from, to) takes the earlier time first");
         }
-        let own = self.base.filter();
-        let filter = Filter { since: own.since.max(from), until: own.until.into_iter().chain(to).min(), ..own.clone() };
-        self.table_of(self.base.refiltered(filter, None)?)
+        self.table_of(self.base.refiltered(self.base.filter().between(from, to), None)?)
     }
 }
 

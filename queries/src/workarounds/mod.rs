@@ -1,4 +1,4 @@
-//! Rules that keep DataFusion from wrong answers and endless queries.
+//! Rules that keep DataFusion from wrong answers and endless queries, and all that depends on its wordings and names.
 //!
 //! Each has a test that fails once DataFusion does without it. Delete the file then.
 
@@ -6,7 +6,9 @@ mod all_rows;
 mod distinct_subquery;
 mod filter_first;
 mod forget;
+pub(crate) mod messages;
 mod plain_keys;
+pub(crate) mod pool;
 mod unknown_in;
 
 use std::sync::Arc;

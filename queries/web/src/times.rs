@@ -4,21 +4,12 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
-
-pub(crate) const SECOND: i64 = 1_000_000_000;
+pub(crate) use logweir_parsers::nanos::{SECOND, time_of, timestamp};
 
 /// Nanoseconds since 1970, or the nearest that fits, from RFC 3339 with or without its offset.
 pub(crate) fn parse(text: &str) -> Result<i64> {
     let exact = text.parse::<Timestamp>().or_else(|_| TimeZone::UTC.to_timestamp(text.parse::<DateTime>()?));
-    Ok(nanoseconds(exact.ok().with_context(|| format!("{text} is no time such as 2023-10-26T13:45:00Z"))?))
-}
-
-pub(crate) fn nanoseconds(time: Timestamp) -> i64 {
-    time.as_nanosecond().clamp(i64::MIN.into(), i64::MAX.into()) as i64
-}
-
-pub(crate) fn timestamp(nanoseconds: i64) -> Timestamp {
-    Timestamp::from_nanosecond(nanoseconds.into()).unwrap_or_default()
+    Ok(time_of(exact.ok().with_context(|| format!("{text} is no time such as 2023-10-26T13:45:00Z"))?))
 }
 
 /// `format` is as for `strftime`.

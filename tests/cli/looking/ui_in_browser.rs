@@ -26,7 +26,7 @@ fn a_problem_leads_to_its_lines_and_a_line_to_its_log_and_its_node() {
     browser.press("/node-b\r\r");
     browser.shows("Node node-b");
     browser.until(
-        "['state', 'event', 'node-b/kubelet'].every(name => document.querySelector(`.writer[title='${name}']`))",
+        "scrollTo(0, 1e9) ?? ['state', 'event', 'node-b/kubelet'].every(name => document.querySelector(`.writer[title='${name}']`))",
     );
     browser.assert_kept_to(&ui.url);
     assert_eq!(browser.events("Log.entryAdded"), Vec::<&serde_json::Value>::new());

@@ -154,7 +154,7 @@ fn the_page_has_every_entry_and_says_where_each_difference_is() {
     let today = (0..130).fold(Scene::lasting(HOUR), brief).write(&scratch, "today");
     let mut browser = page_of(&[&today, "--baseline", &good], &scratch);
     browser.shows("Against a baseline of 201 records: 130 differences");
-    browser.shows(&format!("first at 2024-03-04 00:10:15, {today}/app.log:36"));
+    browser.shows(&format!("first at 2024-03-04 00:10:15, {today}/app.log:37"));
     assert_eq!(browser.ids(".entry").as_array().unwrap().len(), 100);
     browser.shows("And 30 more");
     browser.click("section:last-of-type .rest > summary");

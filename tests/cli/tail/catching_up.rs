@@ -160,8 +160,8 @@ fn exports_and_journals_are_named_and_left_to_ingest() {
     let scratch = Scratch::new();
     let (store, logs) = (scratch.path("store"), scratch.path("logs"));
     let files: [(&str, &[u8]); 3] = [
-        ("rows.csv", include_bytes!("../../../pipeline/tests/exports/kibana.csv")),
-        ("rows.json", include_bytes!("../../../pipeline/tests/exports/gcp-download.json")),
+        ("rows.csv", include_bytes!("../../../pipeline/sources/tests/exports/kibana.csv")),
+        ("rows.json", include_bytes!("../../../pipeline/sources/tests/exports/gcp-download.json")),
         ("system.journal", b"LPKSHHRH\0\0\0\0"),
     ];
     for (name, content) in files {

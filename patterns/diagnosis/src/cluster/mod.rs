@@ -15,7 +15,7 @@ pub(crate) use self::names::{is_network, is_plumbing, stem};
 use self::phases::Phases;
 use crate::parameters::TIGHT_CPU_LIMIT;
 use crate::rollup::{Identity, Rollup};
-use crate::time::elapsed;
+use crate::time::{Nanos, Time, elapsed};
 
 const WORKLOADS: [&str; 6] = ["Deployment", "StatefulSet", "DaemonSet", "DeploymentConfig", "CronJob", "Job"];
 const CONTROL_PLANE: [&str; 4] = ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"];
@@ -23,7 +23,7 @@ const CONTROL_PLANE: [&str; 4] = ["etcd", "kube-apiserver", "kube-controller-man
 pub(crate) struct Cluster<'s> {
     pub(crate) state: &'s State,
     /// When the state was collected, else when the logs end.
-    pub(crate) now: Option<i64>,
+    pub(crate) now: Option<Time>,
     pub(crate) phases: Phases<'s>,
     by_name: HashMap<(&'s str, &'s str), Vec<&'s Object>>,
     by_address: HashMap<&'s str, &'s Object>,
@@ -53,7 +53,7 @@ impl Callee<'_> {
 }
 
 impl<'s> Cluster<'s> {
-    pub(crate) fn of(state: &'s State, logs_end: Option<i64>) -> Cluster<'s> {
+    pub(crate) fn of(state: &'s State, logs_end: Option<Time>) -> Cluster<'s> {
         let mut cluster = Cluster {
             state,
             now: state.collected.max(logs_end),
@@ -89,7 +89,7 @@ impl<'s> Cluster<'s> {
     }
 
     /// How long before now `time` was.
-    pub(crate) fn age(&self, time: Option<i64>) -> Option<i64> {
+    pub(crate) fn age(&self, time: Option<Time>) -> Option<Nanos> {
         Some(elapsed(time?, self.now?))
     }
 

@@ -7,7 +7,7 @@ use logweir_objects::{Detail, Object, Run, State};
 
 use crate::model::Reason;
 use crate::parameters::{BOOT, CONTROL_PLANE_ROLLOUT, SETTLING};
-use crate::time::{MINUTE, Span, elapsed};
+use crate::time::{MINUTE, Span, Time, elapsed};
 
 pub(crate) struct Phases<'s>(Vec<Phase<'s>>);
 
@@ -73,7 +73,7 @@ impl<'s> Phases<'s> {
     }
 
     /// The phase that a record at `time` on `node` falls in.
-    pub(crate) fn at(&self, time: i64, node: Option<&str>) -> Option<Reason> {
+    pub(crate) fn at(&self, time: Time, node: Option<&str>) -> Option<Reason> {
         let is_felt = |phase: &Phase<'_>| phase.node.is_none() || phase.node == node;
         self.0.iter().find(|phase| phase.span.contains(time) && is_felt(phase)).map(|phase| phase.reason)
     }

@@ -36,7 +36,7 @@ impl Baseline<'_> {
     pub(super) fn excuse_usual(&self, cases: &mut [Case<'_>], catalogue: &Catalogue) {
         let groups = Groups::of(self.logs.rollup, catalogue, |_| true);
         let (mut by_signature, mut by_template) = (BTreeMap::new(), BTreeMap::<u64, Vec<_>>::new());
-        for group in groups.trouble.iter().chain(&groups.echoes) {
+        for group in groups.trouble.iter().chain(&groups.event_notes) {
             match group.signature {
                 Some(signature) => drop(by_signature.insert(&signature.id, group)),
                 None => by_template.entry(group.kinds[0].key.template_id).or_default().extend(&group.members),

@@ -5,22 +5,22 @@ use std::ops::Range;
 use super::logs::Logs;
 use crate::model::ChangeKind;
 use crate::rollup::cell::{self, Cell};
-use crate::time::{BUCKET, MINUTE, SECOND, Span, elapsed};
+use crate::time::{BUCKET, MINUTE, Nanos, SECOND, Span, Time, elapsed};
 
-const LOOK_BACK: i64 = 2 * MINUTE;
+const LOOK_BACK: Nanos = 2 * MINUTE;
 const SHOWN: usize = 3;
 /// A pause is a silence if it lasts this long, and several times longer than any in the buckets before it.
-const SILENCE: i64 = 2 * MINUTE;
+const SILENCE: Nanos = 2 * MINUTE;
 const HISTORY: usize = 30;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Moment<'r> {
     pub(crate) kind: ChangeKind,
-    pub(crate) ts: i64,
+    pub(crate) ts: Time,
     pub(crate) writer: usize,
     pub(crate) template: Option<&'r str>,
     /// When a log that stopped or fell silent went on.
-    pub(crate) until: Option<i64>,
+    pub(crate) until: Option<Time>,
 }
 
 /// Every change in the logs, in the order of time.

@@ -3,16 +3,16 @@
 use logweir_patterns::flood;
 
 use crate::rollup::cell::{self, Cell};
-use crate::time::{BUCKET, HOUR, MINUTE, SECOND, Span, elapsed};
+use crate::time::{BUCKET, HOUR, MINUTE, Nanos, SECOND, Span, elapsed};
 
-const PERSISTENT_LENGTH: i64 = MINUTE;
+const PERSISTENT_LENGTH: Nanos = MINUTE;
 const PERSISTENT_BUCKETS: u64 = 5;
 
 /// Controllers wait up to 1,000 s before they try again.
-const LONGEST_BACK_OFF: i64 = 18 * MINUTE;
+const LONGEST_BACK_OFF: Nanos = 18 * MINUTE;
 
 /// A group that lasts this long may have a usual rate.
-const CHRONIC_LENGTH: i64 = 30 * MINUTE;
+const CHRONIC_LENGTH: Nanos = 30 * MINUTE;
 /// A surge is at least this many times the usual rate...
 const SURGE_FACTOR: f64 = 4.0;
 /// ...and exceeds even that by the records of this many typical buckets, which chance does not do.
@@ -54,7 +54,7 @@ impl Episode {
 }
 
 /// Cuts at every pause longer than `gap`, unless it is a client's backing off: the pause before it again, or doubled.
-pub(crate) fn episodes(cells: &[Cell], gap: i64) -> Vec<Episode> {
+pub(crate) fn episodes(cells: &[Cell], gap: Nanos) -> Vec<Episode> {
     let mut previous = 0;
     let goes_on = |earlier: &Cell, later: &Cell| {
         let pause = elapsed(earlier.last, later.first);

@@ -12,7 +12,7 @@ use super::sequence;
 use crate::rollup::cell::{self, Cell};
 use crate::rollup::names::Names;
 use crate::rollup::{Kind, Rollup, Series};
-use crate::time::Span;
+use crate::time::{Nanos, Span, Time};
 use crate::wording;
 
 /// A series, with its kind.
@@ -36,7 +36,7 @@ impl<'r> Member<'r> {
         catalogue.most_precise(&self.kind.key.signatures, |it| it.sequence.is_none()).into_iter()
     }
 
-    pub(crate) fn last(self) -> i64 {
+    pub(crate) fn last(self) -> Time {
         self.series.cells.last().map_or(i64::MIN, |cell| cell.last)
     }
 
@@ -75,14 +75,14 @@ pub(crate) struct Groups<'r> {
     /// One for each signature, and one for each template of trouble that has no signature.
     pub(crate) trouble: Vec<Group<'r>>,
     /// Events below `warn`, which count only where they keep step with an error.
-    pub(crate) echoes: Vec<Group<'r>>,
+    pub(crate) event_notes: Vec<Group<'r>>,
 }
 
 impl<'r> Groups<'r> {
     pub(crate) fn of(rollup: &'r Rollup, catalogue: &'r Catalogue, takes: impl Fn(&Member<'r>) -> bool) -> Groups<'r> {
         let mut known: BTreeMap<&str, Vec<Member<'r>>> = BTreeMap::new();
         let mut unknown: BTreeMap<u64, Vec<Member<'r>>> = BTreeMap::new();
-        let mut echoes = Vec::new();
+        let mut event_notes = Vec::new();
         for kind in &rollup.kinds {
             let members = || kind.series.iter().map(|series| Member { kind, series }).filter(&takes);
             let mut unsigned = Vec::new();
@@ -96,18 +96,22 @@ impl<'r> Groups<'r> {
             if kind.is_trouble {
                 unknown.entry(kind.key.template_id).or_default().extend(unsigned);
             } else if wording::is_event(&kind.template) {
-                echoes.extend(Group::new(None, unsigned, rollup.width));
+                event_notes.extend(Group::new(None, unsigned, rollup.width));
             }
         }
         let known = known.into_iter().map(|(id, members)| (catalogue.get(id), members));
         let all = known.chain(unknown.into_values().map(|members| (None, members)));
         let trouble = all.filter_map(|(signature, members)| Group::new(signature, members, rollup.width)).collect();
-        Groups { trouble, echoes }
+        Groups { trouble, event_notes }
     }
 }
 
 impl<'r> Group<'r> {
-    pub(crate) fn new(signature: Option<&'r Signature>, mut members: Vec<Member<'r>>, width: i64) -> Option<Group<'r>> {
+    pub(crate) fn new(
+        signature: Option<&'r Signature>,
+        mut members: Vec<Member<'r>>,
+        width: Nanos,
+    ) -> Option<Group<'r>> {
         let mut counts: BTreeMap<_, u64> = BTreeMap::new();
         for member in &members {
             let count = counts.entry(&member.kind.key).or_default();
@@ -160,15 +164,18 @@ impl<'r> Group<'r> {
     }
 
     /// The longest step at which the count of an Event among its records was spread.
-    pub(crate) fn event_step(&self) -> i64 {
+    pub(crate) fn event_step(&self) -> Nanos {
         self.members.iter().map(|member| member.series.step).max().unwrap_or(0)
     }
 
     /// The cells of each series that has some in `span`.
-    pub(crate) fn series_in(&self, span: Span) -> impl Iterator<Item = Stretch<'r>> + '_ {
-        let stretch =
-            move |(kind, series): (_, &'r Series)| Stretch { kind, series, cells: cell::within(&series.cells, span) };
-        self.series().map(stretch).filter(|stretch| !stretch.cells.is_empty())
+    pub(crate) fn series_in(&self, span: Span) -> impl Iterator<Item = SeriesSlice<'r>> + '_ {
+        let slice = move |(kind, series): (_, &'r Series)| SeriesSlice {
+            kind,
+            series,
+            cells: cell::within(&series.cells, span),
+        };
+        self.series().map(slice).filter(|slice| !slice.cells.is_empty())
     }
 
     pub(crate) fn level(&self) -> Option<Level> {
@@ -195,15 +202,15 @@ impl<'r> Group<'r> {
 
 /// A part of a series.
 #[derive(Clone, Copy)]
-pub(crate) struct Stretch<'r> {
+pub(crate) struct SeriesSlice<'r> {
     pub(crate) kind: &'r Kind,
     pub(crate) series: &'r Series,
     /// Never empty.
     pub(crate) cells: &'r [Cell],
 }
 
-impl Stretch<'_> {
-    pub(crate) fn first(&self) -> i64 {
+impl SeriesSlice<'_> {
+    pub(crate) fn first(&self) -> Time {
         self.cells[0].first
     }
 }

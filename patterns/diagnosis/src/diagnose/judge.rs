@@ -11,7 +11,7 @@ use super::logs::Logs;
 use crate::model::Reason;
 use crate::parameters::{COLLECTION_TIME, CRASH_GAP, EVENT_GAP, MANY_REPEATS, MOMENT, OLD_AGE};
 use crate::rollup::{Kind, Series, cell};
-use crate::time::{EPISODE_GAP, MINUTE, SECOND, Span, elapsed};
+use crate::time::{EPISODE_GAP, MINUTE, Nanos, SECOND, Span, elapsed};
 use crate::wording;
 
 /// A group and what the rules make of it.
@@ -23,7 +23,7 @@ pub(crate) struct Case<'r> {
     pub(crate) episode: Episode,
     pub(crate) episodes: Vec<Episode>,
     pub(crate) floods: Vec<Episode>,
-    pub(crate) period: Option<i64>,
+    pub(crate) period: Option<Nanos>,
     pub(crate) is_new: bool,
     pub(crate) is_active: bool,
     /// It lasts to the end of its own log, which ends long before the others.
@@ -201,12 +201,12 @@ impl<'r> Case<'r> {
     }
 
     fn has_times(&self, episode: &Episode, logs: &Logs<'_>) -> bool {
-        self.group.series_in(episode.span).any(|stretch| logs.is_timed(stretch.series.writer))
+        self.group.series_in(episode.span).any(|slice| logs.is_timed(slice.series.writer))
     }
 
     fn has_fatal(&self, span: Span) -> bool {
         self.group.level() == Some(Level::Fatal)
-            && self.group.series_in(span).any(|stretch| stretch.kind.key.level == Some(Level::Fatal))
+            && self.group.series_in(span).any(|slice| slice.kind.key.level == Some(Level::Fatal))
     }
 
     /// The log was without it for a minute, and for longer than its rhythm or chance would explain.
@@ -229,7 +229,7 @@ impl<'r> Case<'r> {
     }
 
     fn reaches_own_end(&self, episode: &Episode, logs: &Logs<'_>) -> bool {
-        let own = logs.extent(self.group.series_in(episode.span).map(|stretch| stretch.series.writer));
+        let own = logs.extent(self.group.series_in(episode.span).map(|slice| slice.series.writer));
         own.is_some_and(|own| elapsed(episode.span.last, own.last) <= self.patience(episode))
             && self.has_times(episode, logs)
     }
@@ -265,13 +265,13 @@ impl<'r> Case<'r> {
     pub(crate) fn crashes(&self) -> Option<u64> {
         let mut deaths = 0;
         let mut restarts = 0;
-        for stretch in self.group.series_in(self.episode.span) {
-            if stretch.kind.key.level == Some(Level::Fatal) {
-                deaths += stretch.cells.len();
-            } else if stretch.kind.is_trouble && self.period.is_some() {
+        for slice in self.group.series_in(self.episode.span) {
+            if slice.kind.key.level == Some(Level::Fatal) {
+                deaths += slice.cells.len();
+            } else if slice.kind.is_trouble && self.period.is_some() {
                 // Some programs exit with a mere error. A new pid at every beat gives them away.
-                let new_pids = stretch.cells.windows(2).filter(|pair| pair[0].pid != pair[1].pid).count();
-                if new_pids * 4 >= stretch.cells.len() * 3 {
+                let new_pids = slice.cells.windows(2).filter(|pair| pair[0].pid != pair[1].pid).count();
+                if new_pids * 4 >= slice.cells.len() * 3 {
                     restarts = restarts.max(new_pids + 1);
                 }
             }
@@ -325,7 +325,7 @@ fn period_in(group: &Group<'_>, span: Span) -> Option<i64> {
     if group.event_step() > 0 {
         return None;
     }
-    let busiest = group.series_in(span).max_by_key(|stretch| stretch.cells.len())?;
+    let busiest = group.series_in(span).max_by_key(|slice| slice.cells.len())?;
     let all = cell::within(&group.cells, span);
     let of_its_kind =
         group.series_in(span).filter(|it| it.kind.key == busiest.kind.key).map(|it| cell::total(it.cells));

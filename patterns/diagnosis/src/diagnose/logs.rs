@@ -6,10 +6,10 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use crate::rollup::{Activity, Rollup, cell};
-use crate::time::{DAY, MINUTE, Span};
+use crate::time::{DAY, MINUTE, Nanos, Span, Time};
 
 /// Logs that cover less time, or have fewer records, cannot show that something lasts.
-const SHORT_SPAN: i64 = 2 * MINUTE;
+const SHORT_SPAN: Nanos = 2 * MINUTE;
 const SHORT_RECORDS: u64 = 30;
 const STRAY_DAYS: i64 = 60;
 
@@ -90,7 +90,7 @@ impl<'r> Logs<'r> {
     }
 
     /// About when a log was collected, which a quiet one does not show: collectors take a namespace's logs together.
-    pub(crate) fn read_at(&self, writer: usize) -> Option<i64> {
+    pub(crate) fn read_at(&self, writer: usize) -> Option<Time> {
         let namespace = self.rollup.writers[writer].identity.namespace.as_deref();
         let together = namespace.and_then(|it| self.namespace_ends.get(it)).map(|end| end.saturating_sub(MINUTE));
         self.is_timed(writer).then(|| self.extents[writer].span.last.max(together.unwrap_or(i64::MIN)))
@@ -128,7 +128,7 @@ fn core(rollup: &Rollup) -> Span {
     let all = total(&days);
     let eras = days.chunk_by(|earlier, later| later.0 - earlier.0 < STRAY_DAYS);
     let mut real = eras.filter(|era| total(era) > (all / 1000).max(3).min(all / 10));
-    let Some(first) = real.next() else { return Span { first: i64::MIN, last: i64::MAX } };
+    let Some(first) = real.next() else { return Span { first: Time::MIN, last: Time::MAX } };
     let last = real.next_back().unwrap_or(first);
     Span { first: first[0].0.saturating_mul(DAY), last: (last[last.len() - 1].0 + 1).saturating_mul(DAY) }
 }

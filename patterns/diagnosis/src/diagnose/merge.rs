@@ -16,7 +16,7 @@ const TELLING_WORDS: usize = 6;
 const NEIGHBOURS: usize = 64;
 
 /// Merges the cases that have no signature; the others keep exactly their signature's records.
-pub(crate) fn merge<'r>(cases: Vec<Case<'r>>, echoes: &[Group<'r>], scene: Scene<'_, 'r>) -> Vec<Case<'r>> {
+pub(crate) fn merge<'r>(cases: Vec<Case<'r>>, event_notes: &[Group<'r>], scene: Scene<'_, 'r>) -> Vec<Case<'r>> {
     let logs = scene.logs;
     let is_settled = |case: &Case<'_>| {
         case.group.signature.is_some()
@@ -43,14 +43,14 @@ pub(crate) fn merge<'r>(cases: Vec<Case<'r>>, echoes: &[Group<'r>], scene: Scene
             None => clusters.push(vec![case]),
         }
     }
-    let mut echoes: Vec<_> = echoes.iter().collect();
+    let mut event_notes: Vec<_> = event_notes.iter().collect();
     for cluster in clusters {
-        let is_echo = |echo: &mut &Group<'_>| {
+        let is_own = |note: &mut &Group<'_>| {
             cluster
                 .iter()
-                .any(|case| keep_step(&case.group.cells, &echo.cells) && share_writer(&case.group, echo, logs))
+                .any(|case| keep_step(&case.group.cells, &note.cells) && share_writer(&case.group, note, logs))
         };
-        let own: Vec<_> = echoes.extract_if(.., is_echo).collect();
+        let own: Vec<_> = event_notes.extract_if(.., is_own).collect();
         done.extend(unite(cluster, &own, scene));
     }
     done
@@ -89,17 +89,19 @@ fn is_telling(error: Option<&str>) -> bool {
     error.is_some_and(|error| error.split_whitespace().count() >= TELLING_WORDS)
 }
 
-fn judge_together<'r>(cases: &[Case<'r>], echoes: &[&Group<'r>], scene: Scene<'_, 'r>) -> Option<Case<'r>> {
-    let groups = cases.iter().map(|case| &case.group).chain(echoes.iter().copied());
+fn judge_together<'r>(cases: &[Case<'r>], event_notes: &[&Group<'r>], scene: Scene<'_, 'r>) -> Option<Case<'r>> {
+    let groups = cases.iter().map(|case| &case.group).chain(event_notes.iter().copied());
     let members = groups.flat_map(|group| &group.members).copied().collect();
     Some(scene.judge(Group::new(None, members, scene.logs.rollup.width)?))
 }
 
-fn unite<'r>(cluster: Vec<Case<'r>>, echoes: &[&Group<'r>], scene: Scene<'_, 'r>) -> Vec<Case<'r>> {
-    if cluster.len() + echoes.len() == 1 {
+fn unite<'r>(cluster: Vec<Case<'r>>, event_notes: &[&Group<'r>], scene: Scene<'_, 'r>) -> Vec<Case<'r>> {
+    if cluster.len() + event_notes.len() == 1 {
         return cluster;
     }
-    judge_together(&cluster, echoes, scene).filter(|case| case.reason.needs_action()).map_or(cluster, |case| vec![case])
+    judge_together(&cluster, event_notes, scene)
+        .filter(|case| case.reason.needs_action())
+        .map_or(cluster, |case| vec![case])
 }
 
 /// At the same time and with the same innermost error. A commonplace one must also begin together, in one program

@@ -84,13 +84,13 @@ pub(crate) fn diagnose<'r>(
 ) -> Diagnosis<'r> {
     let claims = faults.iter().filter(|fault| fault.impact > Impact::Latent).flat_map(|fault| &fault.records);
     let claimed: HashSet<_> = claims.map(Member::identity).collect();
-    let Groups { trouble, echoes } =
+    let Groups { trouble, event_notes } =
         Groups::of(scene.logs.rollup, scene.catalogue, |it| !claimed.contains(&it.identity()));
     let groups = trouble.into_iter().flat_map(|group| split::by_rules(group, scene));
     let mut cases: Vec<_> = groups.flat_map(|group| split::by_object(group, scene)).collect();
     // Before the merge too, or a new error would be excused by a usual one with which it keeps step.
     baseline.inspect(|baseline| baseline.excuse_usual(&mut cases, scene.catalogue));
-    let mut cases = merge::merge(cases, &echoes, scene);
+    let mut cases = merge::merge(cases, &event_notes, scene);
     baseline.inspect(|baseline| baseline.excuse_usual(&mut cases, scene.catalogue));
     signature_links::promote_related(&mut cases, scene.logs);
 

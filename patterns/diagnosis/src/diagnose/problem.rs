@@ -17,7 +17,7 @@ use crate::model::Reason;
 use crate::parameters::{MANY_WORKLOADS, OUTAGE_RECORDS};
 use crate::rollup::cell;
 use crate::state::{Fault, Impact, Proof};
-use crate::time::Span;
+use crate::time::{Span, Time};
 
 pub(crate) struct Problem<'r> {
     /// One of these two is there, or both.
@@ -99,18 +99,17 @@ impl<'r> Problem<'r> {
         let mut subjects: BTreeMap<ObjectRef, u64> = BTreeMap::new();
         let (mut writers, mut hosts, mut about) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
         let mut are_all_about = true;
-        for stretch in case.group.series_in(case.episode.span) {
-            let member = Member { kind: stretch.kind, series: stretch.series };
+        for slice in case.group.series_in(case.episode.span) {
+            let member = Member { kind: slice.kind, series: slice.series };
             if let Some(subject) = split::subject(member, signature, scene) {
                 let count = subjects.entry(subject).or_default();
-                *count = count.saturating_add(cell::total(stretch.cells));
+                *count = count.saturating_add(cell::total(slice.cells));
             }
             let writer = &scene.logs.rollup.writers[member.series.writer].identity;
             writers.extend(cluster.workload_writing(writer).filter(|_| member.kind.event.is_none()));
             // A stray record, as from the moment of a rollout, does not put the failure on its node.
-            let is_stray = cell::total(stretch.cells) == 1
-                && case.episode.count >= OUTAGE_RECORDS
-                && case.group.members.len() < 10;
+            let is_stray =
+                cell::total(slice.cells) == 1 && case.episode.count >= OUTAGE_RECORDS && case.group.members.len() < 10;
             hosts.extend(split::host(member, scene).filter(|_| !is_stray));
             about.extend(member.series.topic.about.iter().map(|id| cluster.workload_of(id)));
             are_all_about &= member.series.topic.about.is_some();
@@ -197,9 +196,9 @@ impl<'r> Problem<'r> {
     pub(super) fn span(&self) -> Span {
         match (&self.fault, self.records().filter(|case| case.is_timed)) {
             (Some(fault), _) => Span { first: fault.since.unwrap_or(i64::MIN), last: fault.until.unwrap_or(i64::MAX) },
-            (None, Some(case)) if case.is_active => Span { last: i64::MAX, ..case.episode.span },
+            (None, Some(case)) if case.is_active => Span { last: Time::MAX, ..case.episode.span },
             (None, Some(case)) => case.episode.span,
-            (None, None) => Span { first: i64::MIN, last: i64::MAX },
+            (None, None) => Span { first: Time::MIN, last: Time::MAX },
         }
     }
 

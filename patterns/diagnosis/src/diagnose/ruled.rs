@@ -104,7 +104,7 @@ pub(super) fn apply_threshold(case: &mut Case<'_>, scene: Scene<'_, '_>) {
     case.rest_on(episode, scene.logs);
 }
 
-/// The latest run of overlapping stretches of time that each reach the threshold.
+/// The latest run of overlapping windows of time that each reach the threshold.
 fn latest_above(cells: &[Cell], Threshold { count, within }: Threshold) -> Option<Episode> {
     let (mut start, mut sum, mut run) = (0, 0_u64, 0..0);
     for (at, cell) in cells.iter().enumerate() {
@@ -166,7 +166,7 @@ mod tests {
     use crate::time::{MINUTE, SECOND};
 
     #[test]
-    fn a_threshold_is_reached_in_any_stretch_of_its_length_and_the_latest_run_counts() {
+    fn a_threshold_is_reached_in_any_time_of_its_length_and_the_latest_run_counts() {
         let above = |records: &[(i64, u64)]| {
             let cell = |&(at, count): &(i64, u64)| Cell { first: at * SECOND, last: at * SECOND, count, pid: 0 };
             let cells: Vec<_> = records.iter().map(cell).collect();

@@ -19,7 +19,7 @@ use crate::parameters::{
     CRASH_GAP, EVENT_GAP, FAILING_CALLS_PER_HOUR, OLD_AGE, OUTAGE_RECORDS, RECENT, STALE, STARTING, TOGETHER,
 };
 use crate::rollup::cell::{self, Cell};
-use crate::time::{EPISODE_GAP, SECOND, Span, elapsed};
+use crate::time::{EPISODE_GAP, SECOND, Span, Time, elapsed};
 use crate::wording;
 
 pub(super) fn reconsider(case: &mut Case<'_>, scene: Scene<'_, '_>) {
@@ -154,7 +154,7 @@ struct Excused {
 }
 
 fn excused(case: &Case<'_>, scene: Scene<'_, '_>) -> Excused {
-    excused_within(case, Span { first: i64::MIN, last: i64::MAX }, scene)
+    excused_within(case, Span { first: Time::MIN, last: Time::MAX }, scene)
 }
 
 /// The phase that nearly all of a run falls in.

@@ -8,10 +8,9 @@ use logweir_parsers::Level;
 use logweir_patterns::failure::Failure;
 
 use super::cell::{self, Cell};
-use super::names;
-use super::{Activity, Identity, Kind, KindKey, Partial, Row, Rows, Sample, Tally, Topic, Writer};
+use super::{Activity, Identity, Kind, KindKey, Partial, Row, Rows, Sample, Tally, Topic, Writer, names};
 use crate::quote::ENDING;
-use crate::time::{BUCKET, elapsed};
+use crate::time::{BUCKET, Time, elapsed};
 use crate::wording;
 
 /// The formats whose every record states a time. Others, such as `coredns`, `kernel` and `json`, may have none.
@@ -34,7 +33,7 @@ pub struct Scope {
     /// All records are few, as in a paste, and come with their text. Whatever reads like a mishap may be the reason for it.
     pub is_paste: bool,
     /// Earlier records are left out.
-    pub since: Option<i64>,
+    pub since: Option<Time>,
     /// Keep each writer's last records, for a caller that cannot read them again.
     pub endings: bool,
 }

@@ -1,12 +1,12 @@
 //! Counts over time.
 
-use crate::time::{BUCKET, Span, elapsed};
+use crate::time::{BUCKET, Nanos, Span, Time, elapsed};
 
 /// The records that fall in one bucket of time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Cell {
-    pub(crate) first: i64,
-    pub(crate) last: i64,
+    pub(crate) first: Time,
+    pub(crate) last: Time,
     /// The sum of `repeats`.
     pub(crate) count: u64,
     /// The highest pid, or 0 if the records have none.
@@ -19,7 +19,7 @@ impl Cell {
     }
 
     #[inline]
-    pub(crate) fn bucket(&self, width: i64) -> i64 {
+    pub(crate) fn bucket(&self, width: Nanos) -> i64 {
         self.first.div_euclid(width)
     }
 
@@ -39,7 +39,7 @@ impl Cell {
 
 /// Adds to a list that may be in any order and hold a bucket twice.
 #[inline]
-pub(crate) fn push(cells: &mut Vec<Cell>, cell: Cell, width: i64) {
+pub(crate) fn push(cells: &mut Vec<Cell>, cell: Cell, width: Nanos) {
     match cells.last_mut() {
         Some(last) if last.bucket(width) == cell.bucket(width) => last.absorb(&cell),
         _ => cells.push(cell),
@@ -47,7 +47,7 @@ pub(crate) fn push(cells: &mut Vec<Cell>, cell: Cell, width: i64) {
 }
 
 /// Leaves one cell a bucket, in the order of time. Every function below expects that.
-pub(crate) fn tidy(cells: &mut Vec<Cell>, width: i64) {
+pub(crate) fn tidy(cells: &mut Vec<Cell>, width: Nanos) {
     cells.sort_by_key(|cell| cell.first);
     cells.dedup_by(|later, earlier| {
         let same = later.bucket(width) == earlier.bucket(width);
@@ -78,7 +78,7 @@ pub(crate) fn within(cells: &[Cell], span: Span) -> &[Cell] {
 /// The final width is the least at which all cells fit, whatever the order in which they came.
 #[derive(Clone, Debug)]
 pub(crate) struct Grain {
-    pub(crate) width: i64,
+    pub(crate) width: Nanos,
     budget: usize,
     /// Cells that may still be added before the lists must be tidied.
     room: usize,

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{Accumulator, Partial, Rollup, Sample, Series, Writer, cell};
+use crate::time::Time;
 
 impl Accumulator {
     /// The rollup as it stands.
@@ -56,7 +57,7 @@ impl Accumulator {
 
 impl Series {
     /// The sample that began the episode which reaches across `first` stays.
-    fn keep_from(&mut self, first: i64) {
+    fn keep_from(&mut self, first: Time) {
         self.cells.retain(|cell| cell.last >= first);
         self.count = cell::total(&self.cells);
         self.rows = self.rows.min(self.count);

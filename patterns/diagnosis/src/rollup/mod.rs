@@ -29,7 +29,7 @@ pub(crate) use self::sample::Sample;
 pub use self::stored::ROLLUP_DEFINITION;
 pub(crate) use self::topic::Topic;
 use crate::model::ChangeKind;
-use crate::time::{EPISODE_GAP, elapsed};
+use crate::time::{EPISODE_GAP, Nanos, Time, elapsed};
 
 /// Stands for the templates that were too many and too rare to keep apart.
 pub(crate) const RARE_TEMPLATES: u64 = 0;
@@ -132,7 +132,7 @@ pub(crate) struct Series {
     #[serde(with = "stored::cells")]
     pub(crate) cells: Vec<Cell>,
     /// The longest step at which an Event's count was spread from its first time to its last.
-    pub(crate) step: i64,
+    pub(crate) step: Nanos,
     /// Records that may begin an episode, which saves reading the logs again for the evidence.
     pub(crate) samples: Vec<Sample>,
     pub(crate) names: Names,
@@ -191,7 +191,7 @@ pub struct Rollup {
     pub(crate) activity: Vec<Activity>,
     pub(crate) kinds: Vec<Kind>,
     /// The width of the buckets in `kinds`.
-    pub(crate) width: i64,
+    pub(crate) width: Nanos,
     /// Every template, if that was asked for.
     pub(crate) census: HashMap<u64, Tally>,
     /// There were so many templates that the rarest were put together.
@@ -422,7 +422,7 @@ impl Series {
     }
 
     /// False if the record at `ts` closely follows one that is already counted.
-    fn may_begin_episode(&self, ts: i64) -> bool {
+    fn may_begin_episode(&self, ts: Time) -> bool {
         self.cells.last().is_none_or(|cell| ts <= cell.first || elapsed(cell.last, ts) > EPISODE_GAP)
     }
 }

@@ -2,6 +2,8 @@
 
 use logweir_parsers::Level;
 
+use crate::time::Time;
+
 /// Tagged records, or sums of those that are alike in writer, kind and bucket of time.
 pub trait Rows {
     fn count(&self) -> usize;
@@ -33,9 +35,9 @@ pub trait Rows {
 /// The numbers of a row.
 #[derive(Clone, Copy, Debug)]
 pub struct Row {
-    pub ts: i64,
+    pub ts: Time,
     /// Differs from `ts` only in a sum.
-    pub last_ts: i64,
+    pub last_ts: Time,
     pub ts_inferred: bool,
     pub repeats: u64,
     /// 0 if there is none.
@@ -60,7 +62,7 @@ pub(super) mod testing {
     pub(crate) struct Batch(Vec<Tagged>);
 
     struct Tagged {
-        ts: i64,
+        ts: Time,
         message: String,
         template: String,
         template_id: String,

@@ -4,6 +4,7 @@ use logweir_patterns::failure;
 use serde::{Deserialize, Serialize};
 
 use super::{KindKey, Rows};
+use crate::time::Time;
 
 /// More of a record than any report shows, so that a secret is masked before it is cut.
 const SAMPLE_BYTES: usize = 16 << 10;
@@ -11,7 +12,7 @@ const SAMPLE_BYTES: usize = 16 << 10;
 /// One record, kept as evidence.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Sample {
-    pub(crate) ts: i64,
+    pub(crate) ts: Time,
     pub(crate) seq: i64,
     pub(crate) line: Option<i64>,
     pub(crate) kind: KindKey,

@@ -10,6 +10,7 @@ use logweir_patterns::Catalogue;
 pub use self::load::RulesError;
 use crate::model::{Mute, Severity};
 use crate::state::FAULT_IDS;
+use crate::time::Nanos;
 
 /// The id of the finding that a `[[silence]]` gives.
 pub const SILENCE_ID: &str = "log-silent";
@@ -73,7 +74,7 @@ pub(crate) struct Override {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Threshold {
     pub(crate) count: u64,
-    pub(crate) within: i64,
+    pub(crate) within: Nanos,
 }
 
 impl Rules {

@@ -5,6 +5,7 @@ use logweir_patterns::failure::{self, Class};
 
 use crate::diagnose::group::Member;
 use crate::rollup::Sample;
+use crate::time::Time;
 
 /// How much is out of order, which ranks the problems that are going on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,9 +38,9 @@ pub(crate) struct Fault<'r> {
     /// A name that only the records of this fault have, such as that of an image.
     pub(crate) mark: String,
     pub(crate) impact: Impact,
-    pub(crate) since: Option<i64>,
+    pub(crate) since: Option<Time>,
     /// When it ended, if it is over.
-    pub(crate) until: Option<i64>,
+    pub(crate) until: Option<Time>,
     pub(crate) crashes: Option<u64>,
     /// The most telling first.
     pub(crate) evidence: Vec<Proof<'r>>,

@@ -34,6 +34,7 @@ use crate::cluster::Cluster;
 use crate::diagnose::logs::Logs;
 use crate::rollup::Sample;
 use crate::scrub::Scrubber;
+use crate::time::{Nanos, Time};
 
 /// Adds its faults to those of the rules before it.
 type Rule = for<'a, 'r> fn(&Context<'a, 'r>, &mut Vec<Fault<'r>>);
@@ -99,7 +100,7 @@ impl<'r> Context<'_, 'r> {
     }
 
     /// Whether `time` is known to be less than `length` before now.
-    fn is_within(&self, time: Option<i64>, length: i64) -> bool {
+    fn is_within(&self, time: Option<Time>, length: Nanos) -> bool {
         self.cluster.age(time).is_some_and(|age| age < length)
     }
 

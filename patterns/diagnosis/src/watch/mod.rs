@@ -19,7 +19,7 @@ use crate::quote::ENDING;
 use crate::rollup::{Accumulator, Budget, Kind, Partial, Sample, Scope, Writer};
 use crate::silence::Quiet;
 use crate::state;
-use crate::time::{HOUR, MINUTE, elapsed};
+use crate::time::{HOUR, MINUTE, Time, elapsed};
 
 /// A diagnosis copies the rollup, and a process may watch several clusters.
 const BUDGET: Budget = Budget { cells: 300_000, kinds: 10_000, names: 50_000, topics: 20_000, sample_bytes: 16 << 20 };
@@ -55,10 +55,10 @@ impl Arrival {
 /// What is known of a writer beyond the rollup.
 struct Heard {
     /// When its first and its last record arrived, in running time.
-    first: i64,
-    last: i64,
+    first: Time,
+    last: Time,
     /// The time that its log has reached.
-    present: i64,
+    present: Time,
     /// Its earlier records are history.
     news_from: i64,
     ending: Vec<Sample>,

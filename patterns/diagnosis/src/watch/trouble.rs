@@ -11,9 +11,9 @@ use crate::diagnose::{Scene, ruled};
 use crate::draft::Draft;
 use crate::model::{Finding, Reason};
 use crate::notes::Reading;
-use crate::quote::Exhibit;
+use crate::quote::EvidenceRecord;
 use crate::rules::{Place, SILENCE_ID};
-use crate::time::elapsed;
+use crate::time::{Nanos, Time, elapsed};
 
 const MOST_MARKS: usize = 64;
 
@@ -56,7 +56,7 @@ pub struct Pulse {
     /// Of all episodes, in the order of time.
     pub buckets: Vec<Bucket>,
     /// For how long its own logs have gone on without it, in nanoseconds.
-    pub lag: i64,
+    pub lag: Nanos,
     pub longest_pause: i64,
     /// It holds for as long as it is found, and needs no new records for that.
     pub is_a_state: bool,
@@ -67,8 +67,8 @@ pub struct Pulse {
 /// Records that are near in time.
 #[derive(Clone, Copy, Debug)]
 pub struct Bucket {
-    pub first: i64,
-    pub last: i64,
+    pub first: Time,
+    pub last: Time,
     pub count: u64,
 }
 
@@ -92,21 +92,21 @@ impl Look {
     pub(super) fn of(mut draft: Draft<'_>, heard: &[&Heard]) -> Look {
         let other = &mut draft.diagnosis.other;
         let minor = other.split_off(other.iter().take_while(|it| it.reason == Reason::Muted).count());
-        draft.exhibits.truncate(draft.diagnosis.findings.len() + draft.diagnosis.other.len());
-        draft.exhibits.iter_mut().flatten().for_each(Exhibit::settle_for_nearest);
+        draft.evidence_records.truncate(draft.diagnosis.findings.len() + draft.diagnosis.other.len());
+        draft.evidence_records.iter_mut().flatten().for_each(EvidenceRecord::settle_for_nearest);
         let silences = std::mem::take(&mut draft.silences);
 
         let (scene, problems) = (draft.scene(), draft.diagnosis.findings.iter().chain(&draft.diagnosis.other));
         let minor = minor.iter().filter(|it| it.fault.is_none()).map(|it| pulse(it, scene, heard)).collect();
-        let trouble = |(problem, exhibit): (&Problem<'_>, &Option<Exhibit<'_>>)| Trouble {
+        let trouble = |(problem, evidence_record): (&Problem<'_>, &Option<EvidenceRecord<'_>>)| Trouble {
             finding: Finding::default(),
             cause: problem.link.as_ref().map(|link| link.cause),
             standing: standing(problem, heard),
             pulse: pulse(problem, scene, heard),
-            whereabouts: whereabouts(ruled::places(problem, scene).into_iter().next(), exhibit.as_ref(), scene),
+            whereabouts: whereabouts(ruled::places(problem, scene).into_iter().next(), evidence_record.as_ref(), scene),
             has_set_severity: problem.ruling.severity.is_some(),
         };
-        let mut troubles: Vec<_> = problems.zip(&draft.exhibits).map(trouble).collect();
+        let mut troubles: Vec<_> = problems.zip(&draft.evidence_records).map(trouble).collect();
         let silence = |(place, finding): (Place, Finding)| Trouble {
             cause: None,
             standing: if finding.muted.is_some() { Standing::Muted } else { Standing::Firm },
@@ -163,13 +163,12 @@ fn pulse(problem: &Problem<'_>, scene: Scene<'_, '_>, heard: &[&Heard]) -> Pulse
     }
     let Some(case) = &problem.case else { return pulse };
     let (group, mut lag) = (&case.group, i64::MAX);
-    for stretch in group.series_in(case.episode.span) {
-        let last = stretch.cells.last().map_or(i64::MIN, |cell| cell.last);
-        lag = lag.min(elapsed(last, heard[stretch.series.writer].present));
+    for slice in group.series_in(case.episode.span) {
+        let last = slice.cells.last().map_or(i64::MIN, |cell| cell.last);
+        lag = lag.min(elapsed(last, heard[slice.series.writer].present));
         if pulse.marks.len() < MOST_MARKS {
-            let id =
-                group.signature.map_or_else(|| format!("{:016x}", stretch.kind.key.template_id), |it| it.id.clone());
-            let place = ruled::place(Member { kind: stretch.kind, series: stretch.series }, group, scene);
+            let id = group.signature.map_or_else(|| format!("{:016x}", slice.kind.key.template_id), |it| it.id.clone());
+            let place = ruled::place(Member { kind: slice.kind, series: slice.series }, group, scene);
             pulse.marks.insert(mark(&id, &place, false));
         }
     }
@@ -180,10 +179,14 @@ fn pulse(problem: &Problem<'_>, scene: Scene<'_, '_>, heard: &[&Heard]) -> Pulse
     pulse
 }
 
-fn whereabouts(place: Option<Place>, exhibit: Option<&Exhibit<'_>>, scene: Scene<'_, '_>) -> Whereabouts {
+fn whereabouts(
+    place: Option<Place>,
+    evidence_record: Option<&EvidenceRecord<'_>>,
+    scene: Scene<'_, '_>,
+) -> Whereabouts {
     let masked = |name: &Option<String>| name.as_deref().map(|name| scene.scrubber.whole(name));
     let place = place.unwrap_or_default();
-    let writer = exhibit.map(|it| scene.logs.rollup.writers[it.writer].identity.clone()).unwrap_or_default();
+    let writer = evidence_record.map(|it| scene.logs.rollup.writers[it.writer].identity.clone()).unwrap_or_default();
     let is_its = |pod: &String| place.workload.as_ref().is_some_and(|workload| pod.starts_with(workload));
     let mut writers = scene.logs.rollup.writers.iter().map(|it| &it.identity);
     Whereabouts {
@@ -191,8 +194,8 @@ fn whereabouts(place: Option<Place>, exhibit: Option<&Exhibit<'_>>, scene: Scene
         namespace: masked(&place.namespace),
         workload: masked(&place.workload),
         node: masked(&place.node),
-        evidence_level: exhibit.and_then(|it| it.record.as_ref()?.kind.level),
-        evidence_namespace: masked(if exhibit.is_some() { &writer.namespace } else { &place.namespace }),
+        evidence_level: evidence_record.and_then(|it| it.record.as_ref()?.kind.level),
+        evidence_namespace: masked(if evidence_record.is_some() { &writer.namespace } else { &place.namespace }),
         evidence_pod: masked(&writer.pod),
         evidence_host: masked(&writer.host),
         evidence_component: scene.scrubber.whole(&writer.component),
