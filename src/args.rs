@@ -17,6 +17,7 @@ use logweir_pipeline::source::Limits;
 use logweir_queries::{Condition, Filter};
 
 use crate::config;
+use crate::headings::{CHOOSING, LIMITS, READING};
 use crate::inputs::LiveArgs;
 use crate::values::{self, Moment};
 
@@ -135,12 +136,6 @@ pub(crate) struct FilterArgs {
     #[arg(long = "where", value_name = "KEY=VALUE", help_heading = CHOOSING)]
     conditions: Vec<Condition>,
 }
-
-/// The heading in `--help` of the flags for reading.
-pub(crate) const READING: &str = "Reading logs";
-const LIMITS: &str = "Limits";
-/// The heading of the flags for choosing records.
-pub(crate) const CHOOSING: &str = "Choosing records";
 
 impl InputArgs {
     pub(crate) fn zone(&self) -> TimeZone {

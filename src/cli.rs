@@ -36,7 +36,7 @@ pub(crate) struct Cli {
 
 /// Reads the process's arguments. Exits after help, or with the reason why they are wrong.
 pub(crate) fn parse() -> anyhow::Result<Command> {
-    let mut arguments: Vec<OsString> = plugin::arguments(std::env::args_os().collect());
+    let mut arguments: Vec<OsString> = plugin::arguments(Cli::command, std::env::args_os().collect());
     let matches = Cli::command().try_get_matches_from(&arguments).unwrap_or_else(|error| {
         if !arguments.get(1).is_some_and(|first| means_report(first, &error)) {
             error.exit();
@@ -45,7 +45,7 @@ pub(crate) fn parse() -> anyhow::Result<Command> {
         Cli::command().get_matches_from(&arguments)
     });
     invocation::remember(&matches);
-    Ok(Cli::from_arg_matches(&config::apply(matches, &arguments)?)?.command)
+    Ok(Cli::from_arg_matches(&config::apply(Cli::command, matches, &arguments)?)?.command)
 }
 
 /// Whether arguments that start with `first`, and gave `error` as they stand, are those of `report`.

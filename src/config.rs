@@ -5,11 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
-use clap::{Arg, ArgMatches, Command, CommandFactory};
+use clap::{Arg, ArgMatches, Command};
 use etcetera::BaseStrategy;
 use logweir_diagnosis::Rules;
-
-use crate::cli::Cli;
 
 const FILE_NAME: &str = "logweir.toml";
 
@@ -19,6 +17,9 @@ const DEFAULTS: [&str; 7] =
 
 /// As it was when the process began. It is read once, since it may be a pipe.
 static RULES: OnceLock<Arc<Rules>> = OnceLock::new();
+
+/// Makes the flags that the defaults in the file are checked against.
+static COMMAND_LINE: OnceLock<fn() -> Command> = OnceLock::new();
 
 pub(crate) fn rules() -> Arc<Rules> {
     RULES.get().cloned().unwrap_or_default()
@@ -31,7 +32,7 @@ pub(crate) fn read(chosen: Option<&Path>) -> Result<Arc<Rules>> {
     let Some(path) = chosen.map(Path::to_owned).or_else(found) else { return Ok(Arc::default()) };
     let text = std::fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
     let rules = Rules::from_toml(&path.to_string_lossy(), &text)?;
-    let command = Cli::command();
+    let command = COMMAND_LINE.get().context("the command line has not been read")?();
     for (name, setting) in &rules.defaults {
         let flag = flag(&command, name).filter(|_| DEFAULTS.contains(&name.as_str())).ok_or_else(|| {
             rules.mistake(setting, &format!("{name} can have no default here; these can: {}", DEFAULTS.join(", ")))
@@ -52,18 +53,15 @@ fn flag<'a>(command: &'a Command, name: &str) -> Option<&'a Arg> {
 }
 
 /// Reads the file, if the command that `matches` are for takes one, and reads `arguments` again with its defaults.
-pub(crate) fn apply(matches: ArgMatches, arguments: &[OsString]) -> Result<ArgMatches> {
+pub(crate) fn apply(command: fn() -> Command, matches: ArgMatches, arguments: &[OsString]) -> Result<ArgMatches> {
+    COMMAND_LINE.get_or_init(|| command);
     let innermost = std::iter::successors(Some(&matches), |it| Some(it.subcommand()?.1)).last().unwrap_or(&matches);
     if innermost.try_get_one::<bool>("no_config").ok().flatten() != Some(&false) {
         return Ok(matches);
     }
     let rules = read(innermost.get_one::<PathBuf>("config").map(PathBuf::as_path))?;
     let rules = RULES.get_or_init(|| rules);
-    Ok(if rules.defaults.is_empty() {
-        matches
-    } else {
-        with_defaults(Cli::command(), rules).get_matches_from(arguments)
-    })
+    Ok(if rules.defaults.is_empty() { matches } else { with_defaults(command(), rules).get_matches_from(arguments) })
 }
 
 fn with_defaults(command: Command, rules: &'static Rules) -> Command {

@@ -2,8 +2,10 @@
 
 mod args;
 mod cli;
+mod colour;
 mod commands;
 mod config;
+mod headings;
 mod inputs;
 mod invocation;
 mod messages;

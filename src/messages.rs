@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use logweir_patterns::printable;
 
-use crate::{progress, terminal};
+use crate::{colour, progress};
 
 /// Prints an error and its causes as one message, without a backtrace.
 pub(crate) fn error(error: &anyhow::Error) {
@@ -45,7 +45,7 @@ fn describe(error: &anyhow::Error) -> String {
 }
 
 fn print(label: &str, colour: AnsiColor, message: &str) {
-    let style = if terminal::has_colour(&io::stderr()) { colour.on_default().bold() } else { Style::new() };
+    let style = if colour::has_colour(&io::stderr()) { colour.on_default().bold() } else { Style::new() };
     let lines: Vec<_> = message.split('\n').map(printable).collect();
     progress::suspend(|| {
         // With standard error gone, there is nowhere left to complain.

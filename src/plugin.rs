@@ -4,12 +4,10 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 
-use clap::CommandFactory;
+use clap::Command;
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use logweir_kube::Target;
-
-use crate::cli::Cli;
 
 const NAME: &str = "kubectl-logweir";
 const READERS: [&str; 12] =
@@ -25,11 +23,11 @@ struct Choice {
 }
 
 /// The process's arguments as `logweir` itself takes them. Exits with the reason if they are wrong.
-pub(crate) fn arguments(given: Vec<OsString>) -> Vec<OsString> {
+pub(crate) fn arguments(cli: fn() -> Command, given: Vec<OsString>) -> Vec<OsString> {
     if given.first().and_then(|program| Path::new(program).file_name()) != Some(OsStr::new(NAME)) {
         return given;
     }
-    let (arguments, kubeconfig) = translate(&given[1..]).unwrap_or_else(|message| fail(&message));
+    let (arguments, kubeconfig) = translate(&cli(), &given[1..]).unwrap_or_else(|message| fail(&message));
     let Some(kubeconfig) = kubeconfig else { return arguments };
     // A process cannot safely change its own environment, so it begins again.
     let error = match std::env::current_exe() {
@@ -48,10 +46,10 @@ fn fail(message: &str) -> ! {
 }
 
 /// Gives a whole command line, and the kubeconfig that was named.
-fn translate(given: &[OsString]) -> Result<(Vec<OsString>, Option<String>), String> {
+fn translate(cli: &Command, given: &[OsString]) -> Result<(Vec<OsString>, Option<String>), String> {
     let (choice, rest) = split(given)?;
     let first = rest.first().and_then(|first| first.to_str()).unwrap_or_default().to_owned();
-    let is_command = Cli::command().find_subcommand(&first).is_some();
+    let is_command = cli.find_subcommand(&first).is_some();
     let mut arguments = [vec![OsString::from("logweir")], rest].concat();
     if matches!(first.as_str(), "help" | "-h" | "--help" | "-V" | "--version")
         || (is_command && !READERS.contains(&first.as_str()))
@@ -62,7 +60,7 @@ fn translate(given: &[OsString]) -> Result<(Vec<OsString>, Option<String>), Stri
         arguments.insert(1, "report".into());
     }
     let namespace = choice.namespace.filter(|_| !choice.has_all_namespaces);
-    let inputs = inputs(&arguments);
+    let inputs = inputs(cli, &arguments);
     if inputs.is_empty() {
         let (context, namespace) = (choice.context.unwrap_or_default(), namespace.unwrap_or_default());
         arguments.insert(2, format!("{}{context}/{namespace}", Target::SCHEME).into());
@@ -108,8 +106,7 @@ fn split(given: &[OsString]) -> Result<(Choice, Vec<OsString>), String> {
 }
 
 /// What a command line gives as the positional arguments of its command, whatever else is wrong with it.
-fn inputs(arguments: &[OsString]) -> Vec<OsString> {
-    let cli = Cli::command();
+fn inputs(cli: &Command, arguments: &[OsString]) -> Vec<OsString> {
     let find = || {
         let matches = cli.clone().ignore_errors(true).try_get_matches_from(arguments).ok()?;
         let (name, matches) = matches.subcommand()?;
@@ -125,7 +122,10 @@ mod tests {
     use super::*;
 
     fn translated(line: &str) -> Result<String, String> {
-        let (arguments, _) = translate(&line.split_whitespace().map(OsString::from).collect::<Vec<_>>())?;
+        let (arguments, _) = translate(
+            &<crate::cli::Cli as clap::CommandFactory>::command(),
+            &line.split_whitespace().map(OsString::from).collect::<Vec<_>>(),
+        )?;
         Ok(arguments[1..].iter().map(|it| it.to_str().unwrap()).collect::<Vec<_>>().join(" "))
     }
 

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use crate::terminal;
+use crate::colour;
 
 const QUIET_START: Duration = Duration::from_millis(500);
 const TICK: Duration = Duration::from_millis(100);
@@ -94,7 +94,7 @@ impl Progress {
             None => SEARCHING,
             // Objects on S3 are ingested a batch at a time, with no total.
             Some((_, 0)) => READING_UNKNOWN,
-            Some(_) if terminal::has_colour(&io::stderr()) => READING_IN_COLOUR,
+            Some(_) if colour::has_colour(&io::stderr()) => READING_IN_COLOUR,
             Some(_) => READING,
         };
         if let Ok(style) = ProgressStyle::with_template(template) {

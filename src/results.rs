@@ -8,7 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use logweir_queries::Rows;
 use logweir_queries::output::{self, Format, Style};
 
-use crate::terminal;
+use crate::{colour, terminal};
 
 /// How many rows a table shows on a terminal.
 const TERMINAL_ROWS: usize = 40;
@@ -56,7 +56,7 @@ impl OutputArgs {
         let mut style = Style::default();
         style.format = self.format().unwrap_or_default();
         style.width = terminal::width().filter(|_| self.file().is_none());
-        style.colour = style.width.is_some() && terminal::has_colour(&io::stdout());
+        style.colour = style.width.is_some() && colour::has_colour(&io::stdout());
         style.max_rows = self.max_rows.or(style.width.map(|_| TERMINAL_ROWS)).filter(|rows| *rows > 0);
         style.expanded = self.expanded;
         style.allow_formulas = self.allow_formulas;

@@ -4,14 +4,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 
-use anstream::stream::RawStream;
-use anstream::{AutoStream, ColorChoice};
 use anyhow::Context;
-
-/// Whether colour is welcome on `stream`: it is a terminal, and no variable such as `NO_COLOR` says otherwise.
-pub(crate) fn has_colour(stream: &impl RawStream) -> bool {
-    stream.is_terminal() && AutoStream::choice(stream) != ColorChoice::Never
-}
 
 /// The columns of standard output, if it is a terminal.
 pub(crate) fn width() -> Option<usize> {

@@ -1,11 +1,6 @@
 //! A cause and a check for one record, with the names from that record in them.
 
-use std::collections::BTreeMap;
-use std::sync::OnceLock;
-
-use regex::Regex;
-use serde::{Deserialize, Serialize};
-
+use crate::captures::Captures;
 use crate::failure;
 
 /// A name is no longer, and a path seldom.
@@ -13,42 +8,6 @@ const MOST_VALUE_BYTES: usize = 253;
 
 /// What any text has, without a pattern of its own.
 const BUILT_IN: [&str; 4] = ["address", "host", "port", "path"];
-
-/// What to tell a reader about one record.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Advice {
-    pub title: Option<String>,
-    /// Either may be empty.
-    pub cause: String,
-    pub check: String,
-}
-
-/// Regular expressions by name. Each gives its first group that took part, and is compiled when a report needs it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Captures(BTreeMap<String, Pattern>);
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(transparent)]
-struct Pattern {
-    text: String,
-    #[serde(skip)]
-    compiled: OnceLock<Result<Regex, regex::Error>>,
-}
-
-impl PartialEq for Pattern {
-    fn eq(&self, other: &Pattern) -> bool {
-        self.text == other.text
-    }
-}
-
-impl Eq for Pattern {}
-
-impl Pattern {
-    fn regex(&self) -> &Result<Regex, regex::Error> {
-        self.compiled.get_or_init(|| Regex::new(&self.text))
-    }
-}
 
 impl Captures {
     pub(crate) fn is_empty(&self) -> bool {

@@ -16,6 +16,7 @@
 //! ```
 
 mod advice;
+mod captures;
 mod catalogue;
 mod chain;
 #[doc(hidden)]
@@ -27,7 +28,7 @@ mod redact;
 mod tagger;
 mod template;
 
-pub use advice::Advice;
+pub use crate::captures::Advice;
 pub use catalogue::{Catalogue, CatalogueError, Problem, Sequence, Signature, SubjectKind};
 pub use chain::innermost_error;
 pub use printable::printable;

@@ -11,8 +11,8 @@ use logweir_diagnosis::is_like;
 use logweir_parsers::Level;
 use logweir_pipeline::schema;
 
-use crate::filter::timestamp;
-use crate::questions::Key;
+use crate::key::Key;
+use crate::scalars::timestamp;
 
 /// What `--where` takes. KEY is as for [`Key`]. In VALUE, `*` stands for any text, and nothing at all for no value.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use datafusion::arrow::array::{AsArray, RecordBatch};
 use datafusion::arrow::compute::filter_record_batch;
-use datafusion::common::{DFSchema, ScalarValue};
+use datafusion::common::DFSchema;
 use datafusion::logical_expr::execution_props::ExecutionProps;
 use datafusion::logical_expr::physical_planning_context::PhysicalPlanningContext;
 use datafusion::physical_expr::create_physical_expr;
@@ -12,6 +12,7 @@ use logweir_parsers::Level;
 use logweir_parsers::nanos::Time;
 
 use crate::Condition;
+use crate::scalars::timestamp;
 
 /// Conditions that a record must all meet. The default lets every record through.
 ///
@@ -149,9 +150,4 @@ impl Group {
         (wanted.is_empty() || wanted.iter().any(|it| it.is_among(names)))
             && !refused.iter().any(|it| it.is_among(names))
     }
-}
-
-/// A value of the type of `ts`.
-pub(crate) fn timestamp(nanoseconds: i64) -> ScalarValue {
-    ScalarValue::TimestampNanosecond(Some(nanoseconds), Some("UTC".into()))
 }

@@ -9,28 +9,34 @@
 pub mod cluster;
 mod clusters;
 mod condition;
+mod configuration;
 mod engine;
 mod filter;
+mod fit;
 mod functions;
 mod inputs;
 #[doc(hidden)]
 pub mod investigation;
+mod key;
 mod minutes;
 mod mistake;
 pub mod output;
 pub mod questions;
 pub mod report;
+mod resources;
 mod rows;
+mod scalars;
 mod scan;
 pub mod server;
 mod session;
 mod statement;
 mod tables;
+mod view;
 mod vocabulary;
 mod workarounds;
 
+pub use crate::resources::{Cluster, Resources};
 pub use condition::Condition;
-pub use engine::{Cluster, Resources};
 pub use filter::Filter;
 pub use inputs::Inputs;
 pub use rows::{Rows, Statement, parse_script};

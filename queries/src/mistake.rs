@@ -174,7 +174,7 @@ impl Mistake {
             _ => visible(before),
         };
         let after =
-            crate::output::cut(&visible(rest), (2 * AROUND).saturating_sub(before.width()).max(AROUND)).into_owned();
+            crate::fit::cut(&visible(rest), (2 * AROUND).saturating_sub(before.width()).max(AROUND)).into_owned();
         let gutter = " ".repeat(number.to_string().len());
         let carets = "^".repeat(visible(marked).width().clamp(1, AROUND));
         Some(format!("  {number} | {before}{after}\n  {gutter} | {}{carets}", " ".repeat(before.width())))

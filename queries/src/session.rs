@@ -16,7 +16,7 @@ use tempfile::TempDir;
 
 use crate::clusters::{Clusters, Name};
 use crate::scan::StoredTable;
-use crate::tables::{self, View};
+use crate::view::{View, with_only};
 use crate::{Filter, Inputs, engine, functions};
 
 /// The table `logs` over some inputs, with their filter applied, and our functions. Clones share everything.
@@ -99,12 +99,9 @@ impl Session {
         })
     }
 
-    /// A session that also has `signatures`, `templates`, `sources`, `floods`, `first_seen`, `findings`, and the
-    /// tables of the state.
-    ///
-    /// Each is computed when a query reads it. `findings`, `floods` and `templates` are also functions of a time range.
-    pub fn with_helper_tables(&self) -> Result<Session> {
-        Ok(Session { context: tables::with_helpers(self)?, ..self.clone() })
+    /// The same inputs with the tables of `context`.
+    pub(crate) fn with_context(&self, context: SessionContext) -> Session {
+        Session { context, ..self.clone() }
     }
 
     pub fn context(&self) -> &SessionContext {
@@ -144,7 +141,7 @@ impl Session {
 
     /// A session whose only table is `logs`, with the rows of `plan`, which are among those of `stored`.
     pub(crate) fn viewing(&self, plan: LogicalPlan, stored: StoredTable) -> datafusion::error::Result<Session> {
-        let context = tables::with_only(self.context(), "logs", View::new(plan))?;
+        let context = with_only(self.context(), "logs", View::new(plan))?;
         Ok(Session { context, stored: Arc::new(stored), ..self.clone() })
     }
 
@@ -152,9 +149,9 @@ impl Session {
         &self.stored
     }
 
-    /// [`Session::with_helper_tables`], whose secrets are masked before a query can take them apart.
-    pub(crate) fn with_masked_tables(&self) -> Result<Session> {
-        Session { is_masked: true, ..self.clone() }.with_helper_tables()
+    /// Its tables are to mask their secrets.
+    pub(crate) fn masking(&self) -> Session {
+        Session { is_masked: true, ..self.clone() }
     }
 
     pub(crate) fn is_masked(&self) -> bool {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use datafusion::arrow::datatypes::DataType;
 
 use crate::Session;
-use crate::engine::{CATALOG, SCHEMA};
+use crate::configuration::{CATALOG, SCHEMA};
 use crate::functions::{RAW_NEAR, REBUILD_RAW};
 
 impl Session {

@@ -8,7 +8,8 @@ use logweir_queries::investigation::Investigation;
 use logweir_queries::questions::{Query, Selection};
 
 use super::diagnosing::BaselineArgs;
-use crate::args::{CHOOSING, InputArgs};
+use crate::args::InputArgs;
+use crate::headings::CHOOSING;
 use crate::inputs::{InputFiles, open_session};
 use crate::results::OutputArgs;
 use crate::{Outcome, messages, terminal};

@@ -10,7 +10,7 @@ use logweir_queries::report::{self, Report};
 use super::diagnosing::BaselineArgs;
 use crate::args::InputArgs;
 use crate::inputs::{InputFiles, warn_of_faults};
-use crate::{Outcome, invocation, messages, terminal};
+use crate::{Outcome, colour, invocation, messages, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -119,7 +119,7 @@ impl Args {
         match self.format.unwrap_or(named) {
             Format::Text => report::Format::Text {
                 width: terminal::width().filter(|_| file.is_none()).unwrap_or(80),
-                colour: file.is_none() && terminal::has_colour(&io::stdout()),
+                colour: file.is_none() && colour::has_colour(&io::stdout()),
             },
             Format::Markdown => report::Format::Markdown,
             Format::Json => report::Format::Json,

@@ -10,7 +10,7 @@ use logweir_queries::questions::{Places, Printer, Selection, Show};
 
 use super::diagnosing::BaselineArgs;
 use super::question::{Opened, QuestionArgs};
-use crate::args::CHOOSING;
+use crate::headings::CHOOSING;
 use crate::inputs::day;
 use crate::pager::Pager;
 use crate::values::{self, Moment};

@@ -19,7 +19,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::watch;
 
 use crate::args::ReadArgs;
-use crate::{Outcome, config, messages, terminal, values};
+use crate::{Outcome, colour, config, messages, values};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -338,7 +338,7 @@ impl tail::Console for Console {
     fn alert(&self, alert: &Alert) -> io::Result<()> {
         let text = match self.format {
             Format::Jsonl => serde_json::to_string(alert)?,
-            Format::Text if terminal::has_colour(&io::stdout()) => {
+            Format::Text if colour::has_colour(&io::stdout()) => {
                 let colour = if alert.status == AlertStatus::Resolved { AnsiColor::Green } else { AnsiColor::Red };
                 let style = colour.on_default().bold();
                 format!("{style}{}\n", alert.to_string().replacen('\n', &format!("{style:#}\n"), 1))

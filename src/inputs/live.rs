@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use logweir_kube::{Bounds, Bundle, Cluster, Progress, Target};
 use logweir_pipeline::source::Input;
 
-use crate::args::READING;
+use crate::headings::READING;
 use crate::{messages, progress, scratch, values};
 
 /// Wherever a running cluster is looked at once.

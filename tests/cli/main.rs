@@ -16,6 +16,7 @@ mod minio;
 mod overwriting;
 mod process;
 mod questions;
+mod released;
 mod report;
 mod rules_file;
 mod s3;

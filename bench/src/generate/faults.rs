@@ -8,7 +8,7 @@ use logweir_parsers::nanos::{MINUTE, SECOND};
 use serde::Serialize;
 
 use super::Plan;
-use super::render::{Line, line};
+use super::line::{Line, line};
 use super::writers::{API_SERVER, APP_REPLICAS, CONTROLLERS, KUBELET, app_line, warnings_among};
 
 /// A fault is planted only if it can last this long, which leaves no doubt about its role.

@@ -1,6 +1,7 @@
 //! Writes the logs of a made-up cluster.
 
 mod faults;
+mod line;
 mod render;
 #[cfg(test)]
 mod tests;

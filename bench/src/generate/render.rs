@@ -1,32 +1,14 @@
 //! Writes a line in its program's format and its file's envelope.
 
-use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 use fastrand::Rng;
 use jiff::Timestamp;
 use logweir_parsers::Level;
 
+use super::line::Line;
 use super::values::Values;
 use super::writers::{Format, Writer};
-
-/// A record before it has a time and a format. Its texts may have `$name` places.
-#[derive(Clone, Debug)]
-pub(super) struct Line {
-    pub(super) level: Level,
-    pub(super) caller: &'static str,
-    pub(super) message: Cow<'static, str>,
-    pub(super) fields: &'static [(&'static str, &'static str)],
-}
-
-pub(super) const fn line(
-    level: Level,
-    caller: &'static str,
-    message: &'static str,
-    fields: &'static [(&'static str, &'static str)],
-) -> Line {
-    Line { level, caller, message: Cow::Borrowed(message), fields }
-}
 
 pub(super) struct Renderer {
     values: Values,

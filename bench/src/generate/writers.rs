@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use logweir_parsers::Level::{self, Debug, Info};
 
-use super::render::{Line, line};
+use super::line::{Line, line};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Format {

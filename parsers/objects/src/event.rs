@@ -1,6 +1,6 @@
 //! A Kubernetes Event, from a manifest or from kubectl's text.
 
-use crate::Time;
+use crate::time::Time;
 
 /// A text that is absent is empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -15,8 +15,11 @@ mod manifest;
 mod object;
 mod pod;
 mod quantity;
+mod quote;
 mod state;
+mod time;
 
+pub use self::time::Time;
 pub use address::{Address, addresses_in};
 pub use event::Event;
 pub use kinds::{is_cluster_scoped, kind_named};
@@ -25,6 +28,7 @@ pub use manifest::{Wanted, read_manifests};
 pub use object::*;
 pub use pod::*;
 pub use quantity::quantity;
+pub use quote::{Labels, Quote};
 pub use state::State;
 
 /// One thing that was read.
@@ -34,12 +38,4 @@ pub enum Entry<'a> {
     Event(Box<Event<'a>>),
     /// What is wrong, and at which line. What follows it is still read.
     Damage(String),
-}
-
-/// Nanoseconds since 1970.
-pub type Time = i64;
-
-fn nanoseconds(time: jiff::Timestamp) -> Option<Time> {
-    // Go writes the year 1 for a time that was never set, which does not fit; some tools write 1970.
-    i64::try_from(time.as_nanosecond()).ok().filter(|time| *time > 0)
 }

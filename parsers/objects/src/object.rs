@@ -1,14 +1,13 @@
 //! What is kept of a Kubernetes object. Stores hold these as JSON, so a member may be added but not renamed.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Pod, Template, Time};
-
-pub type Labels = BTreeMap<String, String>;
+use crate::quote::{Labels, Quote};
+use crate::time::Time;
+use crate::{Pod, Template};
 
 /// Names an object. `kind` is as Kubernetes spells it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -38,22 +37,6 @@ impl fmt::Display for ObjectRef {
             Some(namespace) => write!(f, "{} {namespace}/{}", self.kind, self.name),
             None => write!(f, "{} {}", self.kind, self.name),
         }
-    }
-}
-
-/// Some lines of an object's file, as written.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Quote {
-    pub line: i64,
-    pub text: String,
-}
-
-impl Quote {
-    /// More than any report shows.
-    const MOST_BYTES: usize = 6000;
-
-    pub(crate) fn new(line: i64, text: &str) -> Quote {
-        Quote { line, text: text[..text.floor_char_boundary(Quote::MOST_BYTES)].trim_end().to_owned() }
     }
 }
 

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Detail, Object, ObjectRef, Time};
+use crate::time::Time;
+use crate::{Detail, Object, ObjectRef};
 
 /// Collecting a bundle takes up to this long. What is further apart are two looks at the cluster.
 const COLLECTION: Time = 15 * 60 * 1_000_000_000;

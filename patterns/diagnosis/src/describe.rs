@@ -19,7 +19,7 @@ use crate::quote::EvidenceRecord;
 use crate::record_sets;
 use crate::reproduce::{self, SignedTemplates};
 use crate::rollup::cell::{self, Cell};
-use crate::rollup::{Identity, Sample};
+use crate::rollup::{Identity, Sample, WriterId};
 use crate::scrub::{Scrubber, shortened};
 use crate::state::{Fault, Impact, Proof};
 use crate::time::{Nanos, SECOND, Span, Time, elapsed, timestamp};
@@ -145,7 +145,7 @@ impl<'a, 'r> Describer<'a, 'r> {
     }
 
     fn add_quotes(&self, lines: &mut Lines, evidence_record: Option<&EvidenceRecord<'_>>, proofs: &[Proof<'_>]) {
-        let key = |writer: usize, sample: &Sample| (self.logs.rollup.writers[writer].source_id.clone(), sample.seq);
+        let key = |writer: WriterId, sample: &Sample| (self.logs.rollup.writers[writer].source_id.clone(), sample.seq);
         lines.quoted.extend(evidence_record.and_then(|it| Some(key(it.writer, it.record.as_ref()?))));
         for proof in proofs.iter().take(PROOFS_SHOWN) {
             match proof {
@@ -212,7 +212,7 @@ impl<'a, 'r> Describer<'a, 'r> {
         )
     }
 
-    fn record(&self, writer: usize, before: &[Sample], record: &Sample, after: &[Sample]) -> Evidence {
+    fn record(&self, writer: WriterId, before: &[Sample], record: &Sample, after: &[Sample]) -> Evidence {
         let passage = self.scrubber.passage(before.iter().chain([record]).chain(after));
         let raws = passage.raws();
         let neighbours = |records: &[Sample], raws: &[String]| -> Vec<Neighbour> {

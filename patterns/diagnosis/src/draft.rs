@@ -19,7 +19,7 @@ use crate::model::{ClusterSummary, Finding, Report, Summary};
 use crate::notes::{Circumstances, Reading};
 use crate::parameters::COLLECTION_TIME;
 use crate::quote::{EvidenceRecord, Searches};
-use crate::rollup::Rollup;
+use crate::rollup::{Rollup, numbered};
 use crate::rules::{Place, Rules};
 use crate::scrub::Scrubber;
 use crate::silence::{self, Quiet};
@@ -97,7 +97,7 @@ impl Observations {
 
     pub(crate) fn look(&self) -> (Logs<'_>, Cluster<'_>) {
         let logs = Logs::of(&self.rollup);
-        let end = logs.span.filter(|_| (0..self.rollup.writers.len()).any(|writer| logs.is_timed(writer)));
+        let end = logs.span.filter(|_| numbered(&self.rollup.writers).any(|(writer, _)| logs.is_timed(writer)));
         let cluster = Cluster::of(&self.state, end.map(|span| span.last));
         (logs, cluster)
     }
@@ -211,7 +211,7 @@ impl<'r> Draft<'r> {
         let now = self.cluster.now.or(self.logs.span.map(|span| span.last)).unwrap_or(0);
         let describer = Describer::new(&self.logs, self.catalogue, scrubber, now);
         let (mut entries, mut uses) = (Vec::<Finding>::new(), HashMap::<String, usize>::default());
-        let mut numbered = |mut entry: Finding| {
+        let mut unique = |mut entry: Finding| {
             let uses = uses.entry(entry.id.clone()).and_modify(|count| *count += 1).or_insert(1);
             if *uses > 1 {
                 entry.id = format!("{}-{uses}", entry.id);
@@ -219,7 +219,7 @@ impl<'r> Draft<'r> {
             entry
         };
         for (problem, evidence_record) in findings.iter().chain(other).zip(&self.evidence_records) {
-            let mut entry = numbered(describer.finding(problem, evidence_record.as_ref()));
+            let mut entry = unique(describer.finding(problem, evidence_record.as_ref()));
             entry.symptom_of = problem.link.as_ref().and_then(|link| entries.get(link.cause)).map(|it| it.id.clone());
             entries.push(entry);
         }
@@ -229,7 +229,7 @@ impl<'r> Draft<'r> {
         }
         let mut other = entries.split_off(findings.len());
         for (_, silence) in &self.silences {
-            let silence = numbered(silence.clone());
+            let silence = unique(silence.clone());
             if silence.muted.is_some() { other.insert(0, silence) } else { entries.push(silence) }
         }
         let compare = |then: &Baseline<'_>| baseline::compare(&self.logs, &then.logs, self.settings.all, scrubber);

@@ -8,7 +8,7 @@ use crate::diagnose::logs::Logs;
 use crate::model::Skipped;
 use crate::phrases::{count, duration};
 use crate::quote::EvidenceRecord;
-use crate::rollup::cell;
+use crate::rollup::{WriterId, cell};
 use crate::time::{BUCKET, SECOND};
 
 /// How the logs were read.
@@ -151,7 +151,7 @@ impl Circumstances<'_> {
         let certain: HashSet<_> =
             writers().filter(|(_, it)| it.has_certain_time).map(|(it, _)| &it.source_id).collect();
         let is_guessed =
-            |writer: usize| self.logs.is_timed(writer) && !certain.contains(&rollup.writers[writer].source_id);
+            |writer: WriterId| self.logs.is_timed(writer) && !certain.contains(&rollup.writers[writer].source_id);
         let dates_a_finding = self
             .evidence_records
             .iter()

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use crate::diagnose::group::SeriesSlice;
-use crate::rollup::{Identity, KindKey, RARE_TEMPLATES, Rollup, Rows, Sample};
+use crate::rollup::{Identity, KindKey, RARE_TEMPLATES, Rollup, Rows, Sample, WriterId};
 use crate::time::{MINUTE, Span};
 
 /// How many records are shown on each side of the evidence, and how far from it they may be.
@@ -18,7 +18,7 @@ pub(crate) const ENDING: usize = 25;
 
 /// The record that is one finding's evidence.
 pub(crate) struct EvidenceRecord<'r> {
-    pub(crate) writer: usize,
+    pub(crate) writer: WriterId,
     /// Where the record is the first, if it may still have to be found.
     pub(crate) evidence_slice: Option<SeriesSlice<'r>>,
     /// `None` in the end only if the logs changed while they were read.
@@ -28,7 +28,7 @@ pub(crate) struct EvidenceRecord<'r> {
 }
 
 impl<'r> EvidenceRecord<'r> {
-    pub(crate) fn of_record(writer: usize, record: &Sample) -> EvidenceRecord<'r> {
+    pub(crate) fn of_record(writer: WriterId, record: &Sample) -> EvidenceRecord<'r> {
         EvidenceRecord {
             writer,
             evidence_slice: None,
@@ -76,7 +76,7 @@ impl EvidenceRecord<'_> {
 struct Place(String, String);
 
 impl Place {
-    fn of(writer: usize, rollup: &Rollup) -> Place {
+    fn of(writer: WriterId, rollup: &Rollup) -> Place {
         let writer = &rollup.writers[writer];
         Place(writer.source.clone(), writer.source_id.clone())
     }
@@ -114,11 +114,11 @@ pub struct Window {
 
 impl Searches {
     /// For the ends of the logs of these writers.
-    pub(crate) fn for_endings(writers: Vec<usize>, rollup: &Rollup) -> Searches {
-        let ending = |writer: usize| {
+    pub(crate) fn for_endings(writers: Vec<WriterId>, rollup: &Rollup) -> Searches {
+        let ending = |writer: WriterId| {
             let end = rollup.activity[writer].cells.last()?.last;
             let span = Span { first: end, last: end }.widened(NEAR_TIME, 0);
-            Some((writer, writer, Target::Ending(rollup.writers[writer].identity.clone(), span)))
+            Some((writer.0, writer, Target::Ending(rollup.writers[writer].identity.clone(), span)))
         };
         Searches::new(writers.into_iter().filter_map(ending), rollup)
     }
@@ -147,7 +147,7 @@ impl Searches {
     }
 
     /// Each is an owner, a writer and a target.
-    fn new(wanted: impl Iterator<Item = (usize, usize, Target)>, rollup: &Rollup) -> Searches {
+    fn new(wanted: impl Iterator<Item = (usize, WriterId, Target)>, rollup: &Rollup) -> Searches {
         let mut searches = Searches::default();
         for (owner, writer, target) in wanted {
             searches.0.entry(Place::of(writer, rollup)).or_default().push(Search { owner, target, found: Vec::new() });
@@ -183,8 +183,8 @@ impl Searches {
         }
     }
 
-    pub(crate) fn into_endings(self) -> BTreeMap<usize, Vec<Sample>> {
-        self.0.into_values().flatten().map(|search| (search.owner, search.found)).collect()
+    pub(crate) fn into_endings(self) -> BTreeMap<WriterId, Vec<Sample>> {
+        self.0.into_values().flatten().map(|search| (WriterId(search.owner), search.found)).collect()
     }
 
     pub(crate) fn hand_over(self, evidence_records: &mut [Option<EvidenceRecord<'_>>]) {

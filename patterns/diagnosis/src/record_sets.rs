@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
 
-use crate::diagnose::group::{Group, Member};
+use crate::diagnose::group::Group;
+use crate::diagnose::member::Member;
 use crate::model::RecordSet;
-use crate::rollup::{Kind, RARE_TEMPLATES, Rollup, Series};
+use crate::rollup::{Kind, RARE_TEMPLATES, Rollup, Series, WriterId};
 
 /// More would make a condition that is slow to plan.
 const MOST_SETS: usize = 24;
@@ -37,7 +38,7 @@ fn but_for_template(members: &[Member<'_>], rollup: &Rollup) -> RecordSet {
     if members.len() == kind.series.len() {
         return set;
     }
-    let writers: HashSet<usize> = members.iter().map(|it| it.series.writer).collect();
+    let writers: HashSet<WriterId> = members.iter().map(|it| it.series.writer).collect();
     for writer in writers.iter().map(|number| &rollup.writers[*number]) {
         set.source_ids.insert(writer.source_id.clone());
         set.writers.insert(writer.identity.pod.clone().or(writer.identity.host.clone()).unwrap_or_default());

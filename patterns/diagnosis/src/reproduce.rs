@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use logweir_parsers::Level;
 use logweir_patterns::{Catalogue, Signature};
 
-use crate::diagnose::group::Member;
 use crate::diagnose::judge::Case;
+use crate::diagnose::member::Member;
 use crate::rollup::{RARE_TEMPLATES, Rollup};
 use crate::time::timestamp;
 

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use logweir_objects::ObjectRef;
 
 use crate::diagnose::Scene;
-use crate::diagnose::ruled::Ruling;
+use crate::diagnose::ruling::Ruling;
 use crate::diagnose::split::family;
 use crate::model::{Evidence, Finding, Reason, Severity};
 use crate::phrases::duration;
+use crate::rollup::{Activity, WriterId, numbered};
 use crate::rules::{Place, Rule, RuleScope, SILENCE_ID};
 use crate::time::{SECOND, elapsed, timestamp};
 
@@ -26,10 +27,10 @@ impl Quiet {
     /// Until the end of the last log.
     pub(crate) fn at_the_end(scene: Scene<'_, '_>) -> Quiet {
         let end = scene.logs.span.map_or(0, |span| span.last);
-        let since_last = |(writer, activity): (usize, &crate::rollup::Activity)| {
+        let since_last = |(writer, activity): (WriterId, &Activity)| {
             activity.cells.last().filter(|_| scene.logs.is_timed(writer)).map_or(0, |cell| elapsed(cell.last, end))
         };
-        let writers = scene.logs.rollup.activity.iter().enumerate().map(since_last).collect();
+        let writers = numbered(&scene.logs.rollup.activity).map(since_last).collect();
         Quiet { writers, awaited: None, is_only_cluster: true }
     }
 }

@@ -8,9 +8,10 @@ use serde::de::DeserializeOwned;
 use toml::Spanned;
 
 use super::precision::{Precision, Variant};
-use super::{Sequence, Signature, SubjectKind, When, nearest};
-use crate::advice::Captures;
+use super::{Sequence, Signature, SubjectKind, nearest};
+use crate::captures::Captures;
 use crate::matcher::Wording;
+use crate::matcher::when::When;
 use crate::printable;
 
 /// A mistake in a signature file. It displays as `FILE:LINE:COLUMN: MESSAGE`.

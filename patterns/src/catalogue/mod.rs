@@ -15,7 +15,6 @@ use crate::matcher::{Matcher, Rule};
 pub use load::CatalogueError;
 use precision::Precision;
 pub use precision::Sequence;
-pub(crate) use precision::When;
 pub use verify::Problem;
 
 macro_rules! areas {

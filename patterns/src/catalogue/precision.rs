@@ -2,44 +2,13 @@
 
 use std::time::Duration;
 
-use logweir_parsers::{Level, Record};
+use logweir_parsers::Level;
 use serde::{Deserialize, Serialize};
 
 use super::{Signature, nearest};
-use crate::advice::{Advice, Captures};
-use crate::failure::{self, Failure, class_named};
-
-/// What a record must meet beside the wordings. What a record does not state, it meets.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct When {
-    /// Parts of the name of its container or program.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    component: Vec<String>,
-    /// The least.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    level: Option<String>,
-    /// Ids and classes of errors. A record without one of them does not meet this.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    error: Vec<String>,
-}
-
-impl When {
-    pub(crate) fn holds(&self, record: &Record<'_>, writer: Option<&str>) -> bool {
-        let (level, writer) =
-            (self.level.as_deref().and_then(Level::from_name), record.container.or(writer).or(record.app));
-        let fields = record.fields.iter().map(|field| (field.key, field.value));
-        (self.component.is_empty()
-            || writer.is_none_or(|it| self.component.iter().any(|part| it.contains(part.as_str()))))
-            && (record.level.is_none() || record.level >= level)
-            && (self.error.is_empty()
-                || is_among(Failure::among(failure::error_texts(record.message, fields)), &self.error))
-    }
-}
-
-fn is_among(failure: Option<Failure>, names: &[String]) -> bool {
-    failure.is_some_and(|failure| names.iter().any(|name| failure.is_called(name)))
-}
+use crate::captures::{Advice, Captures};
+use crate::failure::{Failure, class_named};
+use crate::matcher::when::{When, is_among};
 
 /// Other advice for the records that have one of these errors, or hold one of these texts.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -168,6 +137,8 @@ impl Signature {
 #[cfg(test)]
 mod tests {
     use std::sync::Arc;
+
+    use logweir_parsers::Record;
 
     use super::*;
     use crate::{Catalogue, Tagger};

@@ -2,7 +2,7 @@
 //!
 //! The kinds are data, in `errors.toml`. This module serves logweir's other crates, and its items may change.
 
-mod quoting;
+pub(crate) mod quoting;
 mod target;
 
 use std::collections::BTreeMap;
@@ -12,10 +12,9 @@ use logweir_parsers::Record;
 use serde::{Deserialize, Serialize};
 
 pub use self::quoting::own_words;
-pub(crate) use self::quoting::{is_quoting_key, quotes};
 pub(crate) use self::target::path;
 pub use self::target::target;
-use crate::advice::{Advice, Captures};
+use crate::captures::{Advice, Captures};
 use crate::matcher::{Matcher, Rule, Scratch};
 
 /// The text of the rules by which a record's error is read, for what is stored of their outcome.

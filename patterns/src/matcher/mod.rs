@@ -6,6 +6,7 @@
 
 mod fields;
 mod prefilter;
+pub(crate) mod when;
 mod wording;
 
 use std::collections::BTreeMap;
@@ -19,8 +20,8 @@ use prefilter::Prefilter;
 use wording::Reading;
 pub(crate) use wording::Wording;
 
-use crate::catalogue::When;
-use crate::failure;
+use self::when::When;
+use crate::failure::quoting;
 
 /// A signature's wordings, compiled.
 #[derive(Clone, Debug)]
@@ -130,7 +131,7 @@ impl Matcher {
         let index = self.index.get().or_else(|| self.index_for(record));
         if index.is_none_or(|index| index.may_hold_text(record) || index.fields.is_match(record.fields)) {
             self.match_fully(record, writer, scratch);
-            if !scratch.matched.is_empty() && failure::quotes(record) {
+            if !scratch.matched.is_empty() && quoting::quotes(record) {
                 self.match_own_words(record, writer, scratch);
             }
         }
@@ -140,9 +141,9 @@ impl Matcher {
     #[cold]
     fn match_own_words(&self, record: &Record<'_>, writer: Option<&str>, scratch: &mut Scratch) {
         let fields: Vec<Field<'_>> =
-            record.fields.iter().copied().filter(|it| !failure::is_quoting_key(it.key)).collect();
+            record.fields.iter().copied().filter(|it| !quoting::is_quoting_key(it.key)).collect();
         let mut own = *record;
-        (own.message, own.fields) = (failure::own_words(record.message), &fields);
+        (own.message, own.fields) = (quoting::own_words(record.message), &fields);
         let all = std::mem::take(&mut scratch.matched);
         self.match_fully(&own, writer, scratch);
         scratch.matched.retain(|rule| all.contains(rule));

@@ -8,10 +8,10 @@ use logweir_patterns::redact;
 
 use crate::access::Access;
 use crate::api::{Api, items, text};
-use crate::gap::some_of;
-use crate::kinds::{self, Kind};
+use crate::kinds::Kind;
 use crate::list::{Listed, MOST_CUSTOM_OBJECTS};
-use crate::{Failure, Gap, List, Progress, Target};
+use crate::words::some_of;
+use crate::{Failure, Gap, List, Progress, Target, discovery};
 
 /// Where namespaces must be read one by one, each costs a request for each kind.
 const MOST_NAMESPACES: usize = 32;
@@ -58,7 +58,7 @@ impl Cluster {
             }
             None => readable_namespaces(&api, own_namespace).await.unzip(),
         };
-        let (kinds, undiscovered) = kinds::discover(&api, &groups).await;
+        let (kinds, undiscovered) = discovery::discover(&api, &groups).await;
         if kinds.iter().all(|kind| kind.name != "pods") {
             bail!("cannot use {server}: {}", undiscovered.map_or_else(|| "it has no pods".to_owned(), |gap| gap.text));
         }

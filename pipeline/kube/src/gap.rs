@@ -1,11 +1,11 @@
 //! What could not be read, in a few lines however much it is.
 
 use std::collections::BTreeSet;
-use std::fmt::Display;
 
 use logweir_patterns::printable;
 
 use crate::kinds::Depth;
+use crate::words::some_of;
 use crate::{Failure, List};
 
 const FAULT: &str = "fault: ";
@@ -65,15 +65,5 @@ impl Gap {
                 .then(|| Gap::note(format!("forbidden to list {}, which a report can do without", some_of(&spare, 3)))),
         ];
         gaps.into_iter().flatten().collect()
-    }
-}
-
-/// `a, b and 3 more`.
-pub(crate) fn some_of(names: impl IntoIterator<Item = impl Display>, most: usize) -> String {
-    let mut names = names.into_iter();
-    let shown = names.by_ref().take(most).map(|name| name.to_string()).collect::<Vec<_>>().join(", ");
-    match names.count() {
-        0 => shown,
-        more => format!("{shown} and {more} more"),
     }
 }

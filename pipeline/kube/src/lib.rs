@@ -11,20 +11,25 @@ mod access;
 mod api;
 mod cluster;
 mod collect;
+mod discovery;
 mod gap;
 mod kinds;
 mod list;
+mod log;
 mod manifest;
+mod progress;
 mod run;
 mod secrets;
 mod target;
 #[cfg(test)]
 mod tests;
 mod watch;
+mod words;
 
+pub use crate::progress::Progress;
 pub use api::{Body, Failure};
 pub use cluster::Cluster;
-pub use collect::{Bounds, Bundle, Progress};
+pub use collect::{Bounds, Bundle};
 pub use gap::Gap;
 pub use list::List;
 pub use manifest::Manifest;

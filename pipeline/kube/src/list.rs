@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::api::{self, Api, JSON, PATIENCE, text, with_query};
-use crate::kinds::{self, Depth, Kind};
-use crate::{Failure, Manifest};
+use crate::kinds::{Depth, Kind};
+use crate::{Failure, Manifest, kinds};
 
 /// As many objects as kubectl asks for at a time.
 const PAGE: &str = "500";

@@ -8,14 +8,9 @@ use serde_json::Value;
 
 use crate::api::{items, text, with_query};
 use crate::secrets::Secrets;
-use crate::{Body, Cluster, Failure};
 
 /// For this long after a restart, a pod counts as troubled although it is ready.
 const CONVALESCENCE: Duration = Duration::from_secs(3600);
-/// A kubelet goes through its whole file to find where to begin.
-const READING_SILENCE: Duration = Duration::from_secs(20);
-/// A connection that has died looks like a container that has nothing to say.
-const FOLLOWING_SILENCE: Duration = Duration::from_secs(300);
 
 /// One run of a container. A kubelet serves the logs of the last two.
 #[derive(Clone, Default)]
@@ -96,11 +91,11 @@ impl Run {
         self.ended.is_some_and(|ended| ended.as_second() < time.as_second())
     }
 
-    fn pod_path(&self) -> String {
+    pub(crate) fn pod_path(&self) -> String {
         format!("/api/v1/namespaces/{}/pods/{}", self.namespace, self.pod)
     }
 
-    fn log_path(&self, reach: Reach) -> String {
+    pub(crate) fn log_path(&self, reach: Reach) -> String {
         let since = reach.since.map(|time| time.strftime("%Y-%m-%dT%H:%M:%SZ").to_string()).unwrap_or_default();
         let lines = reach.lines.map(|count| count.to_string()).unwrap_or_default();
         let flag = |is_set: bool| if is_set { "true" } else { "" };
@@ -132,28 +127,6 @@ fn is_troubled(pod: &Value, statuses: &[&Value]) -> bool {
         "Succeeded" => false,
         "Running" => items(pod, "/status/conditions").iter().any(is_unready) || statuses.iter().copied().any(is_ailing),
         _ => true,
-    }
-}
-
-impl Cluster {
-    /// The log of `run`, each line behind its time. `None` if the container has not started, or it or its pod is gone.
-    pub async fn log(&self, run: &Run, reach: Reach) -> Result<Option<Body>, Failure> {
-        let silence = if reach.follows { FOLLOWING_SILENCE } else { READING_SILENCE };
-        match self.api.stream(&run.log_path(reach), "*/*", silence).await {
-            Err(failure) if matches!(failure.code, Some(400 | 404)) => Ok(None),
-            outcome => outcome.map(Some),
-        }
-    }
-
-    /// The runs that the container of `run` has by now. There are none if its pod is gone.
-    pub async fn runs_beside(&self, run: &Run) -> Result<Vec<Run>, Failure> {
-        let pod = match self.api.json(&run.pod_path()).await {
-            Err(failure) if failure.is_not_found() => return Ok(Vec::new()),
-            outcome => outcome?,
-        };
-        let mut runs = Run::of_pod(&pod, &run.secrets);
-        runs.retain(|other| other.pod_uid == run.pod_uid && other.container == run.container);
-        Ok(runs)
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::gap::some_of;
+use crate::words::some_of;
 
 /// A running cluster, or one of its namespaces, as a user names it.
 #[derive(Clone, Debug, PartialEq, Eq)]

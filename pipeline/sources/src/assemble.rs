@@ -11,13 +11,14 @@ use logweir_parsers::nanos::Time;
 use rayon::prelude::*;
 
 use super::copies::Copied;
-use super::found::{Found, Place, Text, What, split_last};
+use super::found::{Found, Text, What};
 use super::hosts::Context;
 use super::layout::{container_link_id, origin_of};
 use super::objects::{Listing, Notation, Objects};
 use super::overlap::{self, Shared};
 use super::views::{self, Overlap};
 use super::{Discovery, Skipped, clocks, copies, events, identity, names};
+use crate::place::{Place, split_last};
 
 /// How many links may lead to each other before they count as a loop.
 const MOST_HOPS: usize = 16;

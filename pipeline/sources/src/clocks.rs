@@ -6,7 +6,8 @@ use logweir_parsers::nanos::DAY;
 use logweir_parsers::{CompleteTime, Defaults};
 
 use super::blob::{Blob, HEAD_BYTES};
-use super::found::{Place, Text};
+use super::found::Text;
+use crate::place::Place;
 
 /// Files that were named one by one belong together if they lie in one folder.
 fn bundle(place: &Place) -> &str {

@@ -8,7 +8,7 @@ use logweir_objects::{KubectlLines, LogsCommand};
 use memchr::memmem;
 
 use super::minikube::Section;
-use super::sniff::starts_with_time;
+use crate::envelope::starts_with_time;
 
 pub(super) const START: &[u8] = b"==== START logs for container ";
 const END: &[u8] = b"==== END logs for container ";

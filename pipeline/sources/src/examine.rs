@@ -12,7 +12,7 @@ use super::blob::{Blob, HEAD_BYTES, Head, Span};
 use super::codec::{Codec, reason, skip_nuls};
 use super::dump::{self, Form, Segment};
 use super::export::Export;
-use super::found::{Found, Place, Text, What};
+use super::found::{Found, Text, What};
 use super::identity::Start;
 use super::layout::origin_of;
 use super::limits::{Budget, Limits};
@@ -20,6 +20,7 @@ use super::objects::{Listing, Notation, Objects};
 use super::sniff::{self, Verdict};
 use super::spool::{Spool, Spooled};
 use super::{clocks, gaps, journal, metrics, names};
+use crate::place::Place;
 
 /// How far to look for text behind NULs in a file whose name does not suggest a log.
 const MOST_LEADING_NULS: u64 = 64 << 20;

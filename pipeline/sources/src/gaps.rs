@@ -2,7 +2,8 @@
 
 use logweir_kube::Gap;
 
-use super::found::{Found, Place, split_last};
+use super::found::Found;
+use crate::place::{Place, split_last};
 
 /// `None` for any other file. The gaps are told of the bundle as a whole.
 pub(super) fn stated(place: &Place, text: &[u8]) -> Option<Vec<Found>> {

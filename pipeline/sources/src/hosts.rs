@@ -3,8 +3,9 @@
 use foldhash::{HashMap, HashSet};
 use logweir_core::Origin;
 
-use super::found::{Found, Place, What, ancestors, split_last};
+use super::found::{Found, What};
 use super::layout::{self, container_link_id, origin_of};
+use crate::place::{Place, ancestors, split_last};
 
 /// What the files of all inputs say about each other.
 #[derive(Default)]

@@ -4,7 +4,7 @@ use logweir_core::Origin;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::blob::HEAD_BYTES;
-use super::views::Envelope;
+use crate::envelope::Envelope;
 
 /// Only the first line is certain to be there in a log that has just begun, and this much of it is telling enough.
 const FIRST_LINE_BYTES: usize = 1024;

@@ -82,7 +82,7 @@ fn as_json(entry: &EntryRef) -> Value {
     let mut object = Map::new();
     object.insert(logweir_parsers::journal_keys::TIME.to_owned(), entry.realtime_usec().to_string().into());
     for (name, value) in entry.iter_fields() {
-        object.entry(name).or_insert_with(|| super::found::escape(value).into());
+        object.entry(name).or_insert_with(|| super::place::escape(value).into());
     }
     Value::Object(object)
 }

@@ -2,9 +2,9 @@
 
 use logweir_core::Origin;
 
-use super::found::split_last;
 use super::names::{self, has_shape, is_number};
 use crate::kubelet_names::{container_link, pod_folder};
+use crate::place::split_last;
 
 /// The digits of a container's id that runtimes show.
 const SHORT_ID: usize = 12;

@@ -6,9 +6,10 @@ use logweir_objects::{Form, Labels, Object, ObjectRef, Quote, Status};
 
 use super::blob::Blob;
 use super::codec::reason;
-use super::found::{Found, Place, What};
+use super::found::{Found, What};
 use super::labels;
 use super::objects::{Listing, Notation, Objects};
+use crate::place::Place;
 
 /// Many times what an Insights archive may hold in all.
 const MOST_BYTES: u64 = 256 << 20;

@@ -9,8 +9,8 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::blob::Blob;
 use super::codec::{Explained, reason};
-use super::events::EventKey;
-use super::found::Place;
+use crate::event_key::EventKey;
+use crate::place::Place;
 
 /// kubectl's text is parsed in memory. This is the description of some 50,000 pods.
 const MOST_TEXT_BYTES: u64 = 256 << 20;

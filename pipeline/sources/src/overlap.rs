@@ -9,8 +9,9 @@ use logweir_parsers::Defaults;
 use rayon::prelude::*;
 
 use super::copies::may_be_one_writer;
-use super::found::{Place, Text};
+use super::found::Text;
 use super::names;
+use crate::place::Place;
 
 /// The records of one text that others have too.
 pub(super) struct Shared {

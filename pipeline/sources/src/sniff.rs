@@ -6,10 +6,11 @@ use memchr::memmem;
 
 use super::archive::Format;
 use super::codec::Codec;
-use super::found::{Place, split_last};
 use super::layout::origin_of;
 use super::minikube::Section;
 use super::names::{self, has_shape};
+use crate::envelope::starts_with_time;
+use crate::place::{Place, split_last};
 
 /// How many lines are looked at.
 const SAMPLE_LINES: usize = 200;
@@ -339,22 +340,4 @@ fn is_about_software(place: &Place) -> bool {
 
 fn is_log_line(line: &[u8]) -> bool {
     starts_with_time(line) || logweir_parsers::recognises(line)
-}
-
-/// Whether a line begins with a time, in a format that the parsers know or not.
-pub(super) fn starts_with_time(line: &[u8]) -> bool {
-    const SHAPES: [&str; 8] = [
-        "0000?00?00?00:00",
-        "00?00?0000?00:00",
-        "aaa ?0 00:00:00",
-        "aaa aaa ?0 00:00:00",
-        "aaa 0000-00-00 00:00",
-        "a0000 00:00:00",
-        "00:00:00",
-        "time=\"0000-",
-    ];
-    let text = line.strip_prefix(b"[").unwrap_or(line);
-    let uptime = line.strip_prefix(b"[").map(<[u8]>::trim_ascii_start).unwrap_or_default();
-    let seconds = uptime.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    SHAPES.iter().any(|shape| has_shape(text, shape)) || seconds > 0 && has_shape(&uptime[seconds..], ".000000]")
 }

@@ -15,8 +15,9 @@ use walkdir::{DirEntry, WalkDir};
 use super::blob::Span;
 use super::codec::reason;
 use super::examine::Examiner;
-use super::found::{Found, Place, What, escape};
+use super::found::{Found, What};
 use super::{Input, names};
+use crate::place::{Place, escape};
 
 pub(super) fn walk(input: &Input, examiner: &Examiner<'_>) -> Vec<Found> {
     let name = text(&input.path);

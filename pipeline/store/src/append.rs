@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::commit::{Commit, Label, WriterState};
 use super::write::Write;
-use super::{Digest, Snapshot, Store, layout};
-use crate::EncodedFile;
+use super::{Digest, Snapshot, Store};
+use crate::{EncodedFile, data_path};
 
 /// Records, and all that says where they came from, to enter the store together or not at all.
 #[derive(Clone, Debug)]
@@ -52,7 +52,7 @@ impl Store {
     pub async fn append(&self, append: &Append) -> Result<()> {
         let mut write = Write::begin(self);
         let label = Label { catalogue: append.catalogue.clone(), events: false };
-        write.put_all(append.files.clone(), layout::UNMERGED, &label).await?;
+        write.put_all(append.files.clone(), data_path::UNMERGED, &label).await?;
         let change =
             WriterState { append: append.id, state: append.state.clone(), positions: append.positions.clone() };
         let commit = Commit { writers: BTreeMap::from([(append.writer.clone(), change)]), ..Commit::new() };

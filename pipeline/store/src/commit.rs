@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::Digest;
 use super::layout::{self, FORMAT};
 use super::source::{Growth, Source};
+use crate::data_path;
 use crate::index::{Index, rollups};
 
 /// A Parquet file with the columns of [`logweir_core::schema::stored`] and records of one day in UTC.
@@ -48,7 +49,7 @@ impl DataFile {
 
     /// Whether it is one of the small files that `tail` writes and later merges.
     pub fn is_unmerged(&self) -> bool {
-        self.path.ends_with(layout::UNMERGED)
+        self.path.ends_with(data_path::UNMERGED)
     }
 
     /// Whether it has the index that a compaction by this logweir would give it.

@@ -10,8 +10,10 @@ use tokio::sync::Mutex;
 
 use super::commit::Commit;
 use super::layout::{self, LOG, LogEntry, Lost};
-use super::place::{Created, Place, REQUESTS};
+use super::place::{Place, REQUESTS};
 use super::{DataFile, MINUTE, Snapshot, now};
+use crate::created::Created;
+use crate::data_path;
 
 const COMMITS_PER_CHECKPOINT: u64 = 100;
 
@@ -160,7 +162,7 @@ pub(super) async fn read(place: &Place, entry: LogEntry) -> Result<Option<Commit
     let Some(json) = place.read(&path).await? else { return Ok(None) };
     let commit: Commit = layout::decode(place, &path, &json)?;
     let named = commit.add.iter().map(|file| &file.path).chain(commit.retire.keys());
-    if let Some(stray) = named.into_iter().find(|path| !layout::is_data_path(path)) {
+    if let Some(stray) = named.into_iter().find(|path| !data_path::is_data_path(path)) {
         bail!(Lost(
             format!("{} is damaged: {stray:?} is not the name of a data file", place.name_of(&path)),
             place.to_string()

@@ -1,12 +1,13 @@
 //! The names of a store's files, and the marker that makes a place a store.
 
 use anyhow::{Context, Result, bail, ensure};
-use jiff::civil::Date;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::place::{Created, Place, STAGING_PREFIX};
+use super::place::{Place, STAGING_PREFIX};
 use super::{Digest, SECOND};
+use crate::created::Created;
+use crate::data_path::{MERGED, is_data_path};
 
 /// The format of the marker, and of every commit that needs no newer one.
 pub(super) const FORMAT: u32 = 1;
@@ -21,9 +22,6 @@ use logweir_parsers::nanos::Time;
 
 pub(super) const STATE: &str = "_state";
 
-pub(super) const DAY_PREFIX: &str = "day=";
-pub(super) const MERGED: &str = ".parquet";
-pub(super) const UNMERGED: &str = ".unmerged";
 const RETIRED: &str = ".retired";
 const ASIDE: &str = ".aside";
 
@@ -58,11 +56,6 @@ impl LogEntry {
     }
 }
 
-/// A path that no other data file has or will have. Those of one day sort by when they were written.
-pub(super) fn new_data_path(day: Date, extension: &str) -> String {
-    format!("{DAY_PREFIX}{day}/{}{extension}", uuid::Uuid::now_v7().simple())
-}
-
 pub(super) fn state_path(digest: Digest) -> String {
     format!("{STATE}/{digest}.json.zst")
 }
@@ -81,15 +74,6 @@ pub(super) fn day_of(path: &str) -> &str {
 pub(super) fn written_at(path: &str) -> i64 {
     let milliseconds = path.split_once('/').and_then(|(_, name)| i64::from_str_radix(name.get(..12)?, 16).ok());
     milliseconds.unwrap_or(0).saturating_mul(1_000_000)
-}
-
-/// Whether `path` has the form that [`new_data_path`] gives. Nothing else is read or deleted.
-pub(super) fn is_data_path(path: &str) -> bool {
-    let Some((day, name)) = path.strip_prefix(DAY_PREFIX).and_then(|rest| rest.split_once('/')) else { return false };
-    let Some((id, extension)) = name.split_at_checked(32) else { return false };
-    day.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')
-        && id.bytes().all(|byte| byte.is_ascii_hexdigit())
-        && [MERGED, UNMERGED].contains(&extension)
 }
 
 /// The name under which a replaced `.parquet` file waits for running queries, out of sight of plain readers.

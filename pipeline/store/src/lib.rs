@@ -10,9 +10,13 @@
 //!
 //! This crate serves logweir's other crates. Only what `logweir-pipeline` re-exports is promised to stay.
 
+mod amount;
 mod append;
 mod checked;
 mod commit;
+mod created;
+mod damage;
+mod data_path;
 mod digest;
 pub mod encode;
 pub mod index;
@@ -51,18 +55,19 @@ use anyhow::{Context, Result};
 use object_store::ObjectStore;
 use url::Url;
 
+pub use crate::amount::{Amount, Rewritten};
+pub use crate::damage::Damage;
+pub use crate::merge_plan::Merge;
 pub use append::Append;
 pub use commit::DataFile;
 pub use encode::{EncodedFile, ParquetEncoder};
 pub use ingest::IngestSummary;
-pub use merge::{Merge, Rewritten};
 pub use prune::Retention;
 pub use remote::{Intake, discover, discover_with};
 pub use repair::Repair;
-pub use rows::Damage;
 pub use shard::Shard;
 pub use snapshot::Snapshot;
-pub use verify::{Amount, Verification};
+pub use verify::Verification;
 
 use digest::Digest;
 use journal::Journal;

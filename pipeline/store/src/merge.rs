@@ -10,40 +10,12 @@ use futures::{StreamExt, future, stream};
 use super::merge_plan::{Group, choose};
 use super::rows::{Fetched, Rewriter};
 use super::write::Write;
-use super::{Amount, Damage, DataFile, Store, now};
+use super::{DataFile, Store, now};
+use crate::amount::Rewritten;
+use crate::merge_plan::Merge;
 
 /// Files fetched ahead of the one that is being merged.
 const READS: usize = 4;
-
-/// Which files a merge takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Merge {
-    /// Those that are worth it by now. To be called every few seconds: it costs two look-ups when there are none.
-    Due,
-    /// Every `.unmerged` file, so that plain Parquet readers see all records.
-    Unmerged,
-    /// Every file that is unmerged, small or without its index.
-    All,
-}
-
-/// The outcome of a merge or a retag.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Rewritten {
-    pub before: Amount,
-    pub after: Amount,
-    /// Files that were left as they are, which the caller must name. A `Store`'s merges report each one once.
-    pub damaged: Vec<Damage>,
-}
-
-impl Rewritten {
-    pub(super) fn absorb(&mut self, more: Rewritten) {
-        self.before += more.before;
-        self.after += more.after;
-        self.damaged.extend(more.damaged);
-    }
-}
 
 impl Store {
     /// Merges files of the same day, catalogue and cluster, and clears away those that are no longer needed.

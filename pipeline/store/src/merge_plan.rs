@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use logweir_parsers::nanos::{Nanos, Time};
 
-use super::{Amount, DataFile, HOUR, MINUTE, Merge, SECOND, layout};
+use super::{Amount, DataFile, HOUR, MINUTE, SECOND, layout};
 use crate::ParquetEncoder;
 use crate::encode::Effort;
 
@@ -86,12 +86,25 @@ fn is_small(amount: Amount) -> bool {
     amount.rows < SMALL_ROWS && amount.bytes < SMALL_BYTES
 }
 
+/// Which files a merge takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Merge {
+    /// Those that are worth it by now. To be called every few seconds: it costs two look-ups when there are none.
+    Due,
+    /// Every `.unmerged` file, so that plain Parquet readers see all records.
+    Unmerged,
+    /// Every file that is unmerged, small or without its index.
+    All,
+}
+
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeSet;
 
     use super::super::Digest;
     use super::*;
+    use crate::data_path;
     use crate::index::Index;
 
     /// A file of one day that was written `at` seconds after 1970.
@@ -127,13 +140,13 @@ mod tests {
     fn follow(seconds: i64, rows_a_second: u64) -> (usize, f64) {
         let (mut files, mut most, mut rewritten) = (Vec::new(), 0, 0);
         for at in (0..seconds).step_by(2) {
-            files.push(file(at, 2 * rows_a_second, layout::UNMERGED));
+            files.push(file(at, 2 * rows_a_second, data_path::UNMERGED));
             most = most.max(files.len());
             for group in if at % 10 == 0 { choose(files.iter(), Merge::Due, at * SECOND) } else { Vec::new() } {
                 let rows = Amount::of(&group.files).rows;
                 files.retain(|file| !group.files.contains(file));
                 assert_eq!(group.effort == Effort::Quick, rows_a_second > 10_000);
-                let merged = file(at, rows, layout::MERGED);
+                let merged = file(at, rows, data_path::MERGED);
                 files.push(if group.effort == Effort::Quick { merged } else { indexed(merged, "") });
                 rewritten += rows;
             }
@@ -153,7 +166,7 @@ mod tests {
     fn the_files_of_one_cluster_are_merged_only_with_each_other() {
         let of = |clusters: &[&str]| DataFile {
             clusters: clusters.iter().copied().map(str::to_owned).collect(),
-            ..file(0, 10, layout::MERGED)
+            ..file(0, 10, data_path::MERGED)
         };
         let files = [of(&["a", "b"]), of(&["b", "c"]), of(&["a"]), of(&["a"]), of(&["b"]), of(&[])];
         assert_eq!(chosen(&files, Merge::All, 0), [&files[..2], &files[5..], &files[2..4], &files[4..5]]);
@@ -161,7 +174,8 @@ mod tests {
 
     #[test]
     fn a_finished_day_becomes_one_file_and_then_rests() {
-        let files = [(0, 10), (5, 9000), (9, SMALL_ROWS)].map(|(at, rows)| indexed(file(at, rows, layout::MERGED), ""));
+        let files =
+            [(0, 10), (5, 9000), (9, SMALL_ROWS)].map(|(at, rows)| indexed(file(at, rows, data_path::MERGED), ""));
         assert!(chosen(&files, Merge::Due, MINUTE).is_empty());
         assert_eq!(chosen(&files, Merge::Due, 2 * HOUR), [&files[..2]]);
         assert!(chosen(&files[1..], Merge::Due, 2 * HOUR).is_empty());
@@ -169,7 +183,7 @@ mod tests {
 
     #[test]
     fn large_files_get_their_index_one_by_one_when_there_is_time() {
-        let large = |at| file(at, ROOMY_BYTES, layout::MERGED);
+        let large = |at| file(at, ROOMY_BYTES, data_path::MERGED);
         let files = [large(0), large(1), indexed(large(2), "older"), large(7190)];
         assert!(chosen(&files[..3], Merge::Due, 10 * MINUTE).is_empty());
         assert_eq!(chosen(&files[..3], Merge::Due, 2 * HOUR), [&files[1..2]]);

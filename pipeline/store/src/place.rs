@@ -15,8 +15,9 @@ use object_store::path::Path as Key;
 use object_store::prefix::PrefixStore;
 use object_store::{ObjectStore, ObjectStoreExt};
 
-use super::layout;
 use super::s3::{self, S3Url};
+use crate::created::Created;
+use crate::data_path;
 
 /// Begins the name of a local file until it is complete.
 pub(super) const STAGING_PREFIX: &str = ".logweir-writing-";
@@ -40,13 +41,6 @@ enum Kind {
         syncs: bool,
     },
     S3(Arc<dyn ObjectStore>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Created {
-    Yes,
-    /// By another writer, or by an earlier attempt whose answer was lost.
-    Already,
 }
 
 pub(super) struct Listed {
@@ -167,7 +161,7 @@ impl Place {
                     let (file, syncs) = (folder.join(path), *syncs);
                     Ok(tokio::task::spawn_blocking(move || create_file(&file, &content, syncs)).await??)
                 }
-                Kind::S3(bucket) if layout::is_data_path(path) => {
+                Kind::S3(bucket) if data_path::is_data_path(path) => {
                     // Nobody else has this name, and the client repeats a plain write by itself.
                     Ok(bucket.put(&Key::parse(path)?, content.into()).await.map(|_| Created::Yes)?)
                 }

@@ -1,6 +1,5 @@
 //! Reads data files back, and writes their rows again.
 
-use std::fmt;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -15,29 +14,12 @@ use parquet::file::metadata::ParquetMetaDataReader;
 
 use super::commit::Label;
 use super::write::Write;
-use super::{DataFile, Digest, Store, layout};
+use super::{DataFile, Digest, Store};
+use crate::damage::Damage;
 use crate::encode::{Effort, footer};
-use crate::{EncodedFile, ParquetEncoder};
+use crate::{EncodedFile, ParquetEncoder, data_path};
 
 const BATCH_ROWS: usize = 4096;
-
-/// A file of the store that is not as it was written.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Damage {
-    /// With the store's location.
-    pub file: String,
-    /// Completes a sentence that begins with the file's name.
-    pub problem: String,
-}
-
-impl fmt::Display for Damage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.file, self.problem)
-    }
-}
-
-impl std::error::Error for Damage {}
 
 /// What became of a file that a snapshot lists.
 pub(super) enum Fetched {
@@ -150,13 +132,13 @@ impl<'a> Rewriter<'a> {
         let encoded = blocking(move || work(&mut encoder).map(|full| (encoder, full)));
         let (encoder, full) = self.write.or_discard(encoded.await).await?;
         self.encoder = Some(encoder);
-        self.write.put_all(full, layout::MERGED, &self.label).await
+        self.write.put_all(full, data_path::MERGED, &self.label).await
     }
 
     pub(super) async fn finish(self) -> Result<()> {
         let Some(mut encoder) = self.encoder else { return Ok(()) };
         let rest = self.write.or_discard(blocking(move || encoder.finish()).await).await?;
-        self.write.put_all(rest, layout::MERGED, &self.label).await
+        self.write.put_all(rest, data_path::MERGED, &self.label).await
     }
 }
 

@@ -10,7 +10,7 @@ use object_store::list::{PaginatedListOptions, PaginatedListStore};
 use object_store::path::{self, Path as Key};
 use object_store::{ClientConfigKey, ObjectMeta, ObjectStore, PutMode, RetryConfig};
 
-use super::place::Created;
+use crate::created::Created;
 
 /// The attempts after the first, unless `AWS_MAX_ATTEMPTS` is set. With the pauses between them they outlast a restart.
 const RETRIES: usize = 10;

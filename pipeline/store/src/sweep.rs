@@ -9,6 +9,7 @@ use logweir_parsers::nanos::Nanos;
 use super::commit::Commit;
 use super::place::{Listed, REQUESTS, STAGING_PREFIX};
 use super::{DAY, HOUR, MINUTE, Snapshot, Store, layout, now};
+use crate::data_path;
 
 /// How long a replaced file stays for the queries that began before it was replaced.
 pub(super) const QUERY_GRACE: Nanos = HOUR;
@@ -109,12 +110,12 @@ impl Store {
 pub(super) fn is_orphan(snapshot: &Snapshot, path: &str) -> bool {
     let path = layout::listed_path(path);
     let state = &snapshot.state;
-    layout::is_data_path(&path) && !state.files.contains_key(&path) && !state.retired.contains_key(&path)
+    data_path::is_data_path(&path) && !state.files.contains_key(&path) && !state.retired.contains_key(&path)
 }
 
 fn is_staged(path: &str) -> bool {
     path.split_once('/').is_some_and(|(folder, name)| {
-        ([layout::LOG, layout::STATE].contains(&folder) || folder.starts_with(layout::DAY_PREFIX))
+        ([layout::LOG, layout::STATE].contains(&folder) || folder.starts_with(data_path::DAY_PREFIX))
             && name.starts_with(STAGING_PREFIX)
     })
 }

@@ -8,6 +8,7 @@ use super::rows::{self, Fetched};
 use super::sweep::is_orphan;
 use super::write::Write;
 use super::{Damage, DataFile, Store, journal, layout, now};
+use crate::amount::Amount;
 
 /// Files read at once. Each is held whole in memory.
 const READS: usize = 4;
@@ -27,33 +28,6 @@ pub struct Verification {
     pub unknown: Vec<String>,
     /// The names of such files that have been set aside, and will be deleted seven days after that.
     pub set_aside: Vec<String>,
-}
-
-/// The size of a set of data files.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Amount {
-    pub files: u64,
-    pub rows: u64,
-    pub bytes: u64,
-}
-
-impl Amount {
-    pub fn of<'a>(files: impl IntoIterator<Item = &'a DataFile>) -> Amount {
-        let mut total = Amount::default();
-        for file in files {
-            total += Amount { files: 1, rows: file.rows, bytes: file.bytes };
-        }
-        total
-    }
-}
-
-impl std::ops::AddAssign for Amount {
-    fn add_assign(&mut self, other: Amount) {
-        self.files += other.files;
-        self.rows = self.rows.saturating_add(other.rows);
-        self.bytes = self.bytes.saturating_add(other.bytes);
-    }
 }
 
 impl Store {

@@ -9,9 +9,9 @@ use futures::{Stream, StreamExt, future, stream};
 use super::commit::{Commit, Label};
 use super::place::Presence;
 use super::snapshot::ABANDONED_MEMORY;
-use super::{Amount, DataFile, Digest, Rewritten, Snapshot, Store, layout, now};
-use crate::EncodedFile;
+use super::{Amount, DataFile, Digest, Rewritten, Snapshot, Store, now};
 use crate::encode::footer;
+use crate::{EncodedFile, data_path};
 
 /// Files written at once, so that one's sync or upload does not hold up the next.
 const WRITES: usize = 4;
@@ -109,7 +109,7 @@ impl Write {
 fn describe(file: &EncodedFile, extension: &str, label: &Label) -> DataFile {
     let (clusters, index) = footer::of(&file.bytes);
     DataFile {
-        path: layout::new_data_path(file.day, extension),
+        path: data_path::new_data_path(file.day, extension),
         bytes: file.bytes.len() as u64,
         rows: file.rows,
         first_ts: file.first_ts,

@@ -8,8 +8,8 @@ use datafusion::prelude::{Expr, col, lit};
 use logweir_parsers::nanos::Time;
 
 use super::inputs::Investigation;
-use crate::filter::timestamp;
 use crate::questions::{Query, Record, RecordKey, Selection, Show};
+use crate::scalars::timestamp;
 
 /// A store's files have a day each, so the first look for a page is at about one of them.
 const FIRST_WINDOW: i64 = 12 * 3600 * 1_000_000_000;

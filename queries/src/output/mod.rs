@@ -7,14 +7,12 @@ mod json;
 mod markdown;
 mod table;
 
-use std::borrow::Cow;
 use std::io::Write;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::str::FromStr;
 
 use datafusion::arrow::array::RecordBatch;
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 pub(crate) use self::cells::{Cells, json_texts, texts};
 use crate::Rows;
@@ -125,17 +123,4 @@ fn distinct_names<'a>(names: impl Iterator<Item = &'a String>) -> Vec<String> {
         distinct.extend(free);
     }
     distinct
-}
-
-/// As much of `text` as fits `width` columns, ending in an ellipsis if that is not all.
-pub(crate) fn cut(text: &str, width: usize) -> Cow<'_, str> {
-    if text.width() <= width {
-        return text.into();
-    }
-    let mut used = 1;
-    let fits = |c: &char| {
-        used += c.width().unwrap_or(0);
-        used <= width
-    };
-    text.chars().take_while(fits).chain(['…']).collect::<String>().into()
 }

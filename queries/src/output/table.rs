@@ -9,7 +9,8 @@ use logweir_diagnosis::phrases::number;
 use logweir_patterns::printable;
 use unicode_width::UnicodeWidthStr;
 
-use super::{Cells, Style, Writer, cut};
+use super::{Cells, Style, Writer};
+use crate::fit::cut;
 
 /// The rows that are held back to settle the widths.
 const SAMPLE_ROWS: usize = 1000;

@@ -9,7 +9,7 @@ use logweir_patterns::printable;
 
 use super::selection::rfc3339;
 use super::wording::clock;
-use crate::output::cut;
+use crate::fit::cut;
 
 const HOUR: f64 = 3600e9;
 

@@ -9,7 +9,8 @@ use logweir_patterns::printable;
 use super::wording::{WIDTH, clock, place};
 use super::{Key, Query, Selection};
 use crate::Session;
-use crate::output::{cut, texts};
+use crate::fit::cut;
+use crate::output::texts;
 
 /// For each group of records, when and where it began and ended.
 pub struct First {

@@ -16,7 +16,6 @@ mod wording;
 #[doc(hidden)]
 pub use self::chart::Series;
 pub use self::first::First;
-pub use self::key::Key;
 pub use self::query::Query;
 #[doc(hidden)]
 pub use self::rate::Counts;
@@ -27,3 +26,4 @@ pub use self::selection::Selection;
 #[doc(hidden)]
 pub use self::show::Printer;
 pub use self::show::{Places, Show};
+pub use crate::key::Key;

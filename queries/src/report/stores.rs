@@ -12,7 +12,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use logweir_diagnosis::{Partial, Window};
 use logweir_pipeline::report::{Scan, Stores, WRITER_COLUMNS};
 
-use crate::filter::timestamp;
+use crate::scalars::timestamp;
 use crate::scan::{Summed, Sums};
 use crate::{Filter, Session};
 

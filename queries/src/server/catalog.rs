@@ -13,7 +13,7 @@ use datafusion_postgres::datafusion_pg_catalog::setup_pg_catalog;
 
 use super::settings::{self, SERVER_VERSION};
 use crate::Session;
-use crate::engine::{CATALOG, SCHEMA};
+use crate::configuration::{CATALOG, SCHEMA};
 use crate::functions::text_function;
 
 /// What clients ask about comments, sizes, definitions and the types of extensions, to which the answer is null.

@@ -2,8 +2,6 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::task::Poll;
-use std::time::Duration;
 
 use datafusion_postgres::pgwire::api::portal::Format;
 use datafusion_postgres::pgwire::api::query::{send_partial_query_response, send_ready_for_query};
@@ -12,25 +10,19 @@ use datafusion_postgres::pgwire::api::{ClientInfo, ConnectionHandle};
 use datafusion_postgres::pgwire::error::{ErrorInfo, PgWireError, PgWireResult};
 use datafusion_postgres::pgwire::messages::response::{EmptyQueryResponse, TransactionStatus};
 use datafusion_postgres::pgwire::messages::{PgWireBackendMessage as Reply, PgWireFrontendMessage as Message};
-use datafusion_postgres::pgwire::tokio::server::{MaybeTls, PgWireMessageServerCodec, negotiate_tls};
-use futures::{FutureExt, SinkExt, StreamExt};
+use datafusion_postgres::pgwire::tokio::server::negotiate_tls;
+use futures::{FutureExt, SinkExt};
 use tokio::net::TcpStream;
 use tokio::sync::watch;
 use tokio::time::timeout;
-use tokio_util::codec::Framed;
 
 use super::errors::{self, error, fatal};
-use super::extended::{Portal, Prepared};
+use super::prepared::{Portal, Prepared};
 use super::request::{self, Action, Request};
 use super::settings::Settings;
+use super::socket::{PATIENCE, Socket, receive};
 use super::wire::{self, Columns};
 use super::{Shared, login};
-
-pub(super) type Socket = Framed<MaybeTls, PgWireMessageServerCodec<()>>;
-
-/// For logging in, and for taking an error message off our hands.
-const PATIENCE: Duration = Duration::from_secs(20);
-const MAX_MESSAGE_BYTES: usize = 1 << 20;
 
 pub(super) struct Connection {
     pub(super) socket: Socket,
@@ -70,17 +62,6 @@ pub(super) async fn serve(stream: TcpStream, shared: Arc<Shared>, mut stopping: 
     let (settings, statements, portals) = (Settings::new(shared.timeout), HashMap::new(), HashMap::new());
     let (status, phase) = (TransactionStatus::Idle, Phase::Ready);
     Connection { socket, shared, settings, statements, portals, status, phase }.converse(&canceller, stopping).await;
-}
-
-/// The next message, or `None` once the client has gone.
-pub(super) async fn receive(socket: &mut Socket) -> PgWireResult<Option<Message>> {
-    std::future::poll_fn(|context| match socket.poll_next_unpin(context) {
-        Poll::Pending if socket.read_buffer().len() > MAX_MESSAGE_BYTES => {
-            Poll::Ready(Err(fatal(errors::TOO_LARGE, format!("a message may have {MAX_MESSAGE_BYTES} bytes"))))
-        }
-        polled => polled.map(Option::transpose),
-    })
-    .await
 }
 
 /// Sends an error. `None` means that the connection is over.

@@ -1,9 +1,7 @@
 //! The extended protocol: prepared statements, and the portals that run them.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
-use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::logical_expr::LogicalPlan;
 use datafusion::sql::sqlparser::ast::Expr;
 use datafusion_postgres::pgwire::api::Type;
@@ -21,29 +19,14 @@ use datafusion_postgres::pgwire::messages::response::EmptyQueryResponse;
 use super::connection::Connection;
 use super::errors::{self, error};
 use super::parameters;
-use super::request::{self, Action, Query, Request};
+use super::prepared::{Portal, Prepared};
+use super::request::{self, Query, Request};
 use super::wire::{self, Columns};
 use crate::mistake::Mistake;
 use crate::{Session, statement};
 
 const MOST_STATEMENTS: usize = 1000;
 const MOST_PORTALS: usize = 100;
-
-pub(super) struct Prepared {
-    /// `None` for an empty statement.
-    request: Option<Request>,
-    types: Vec<Option<Type>>,
-    /// The columns that the client was promised before it gave any values.
-    described: Option<SchemaRef>,
-}
-
-pub(super) enum Portal {
-    Empty,
-    Action(Action),
-    Planned(Columns, Box<LogicalPlan>, Arc<str>),
-    Running(Columns, QueryResponse),
-    Copy(Columns, Box<LogicalPlan>, Arc<str>),
-}
 
 impl Connection {
     pub(super) async fn parse(&mut self, message: Parse) -> PgWireResult<()> {

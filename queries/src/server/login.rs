@@ -19,8 +19,8 @@ use datafusion_postgres::pgwire::messages::PgWireFrontendMessage;
 use datafusion_postgres::pgwire::tokio::TlsAcceptor;
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::connection::{Socket, receive};
 use super::errors::{self, fatal};
+use super::socket::{Socket, receive};
 use super::{Shared, settings};
 
 pub(super) fn tls_acceptor(certificate: &Path, key: &Path) -> anyhow::Result<TlsAcceptor> {

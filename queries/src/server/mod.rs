@@ -13,9 +13,11 @@ mod errors;
 mod extended;
 mod login;
 mod parameters;
+mod prepared;
 mod request;
 mod rewrite;
 mod settings;
+mod socket;
 mod values;
 mod wire;
 

@@ -14,8 +14,8 @@ use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder};
 use datafusion::optimizer::{ApplyOrder, OptimizerConfig, OptimizerRule};
 use datafusion::prelude::ident;
 
-use super::view::View;
 use crate::functions::{MASKED, masked};
+use crate::view::View;
 
 /// The columns, of any table, that hold what a program or a person wrote.
 const WRITTEN: [&str; 4] = ["message", "fields", "raw", "template"];

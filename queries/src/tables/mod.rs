@@ -8,7 +8,6 @@ mod signatures;
 mod sources;
 mod state;
 mod totals;
-mod view;
 
 use std::fmt;
 use std::sync::Arc;
@@ -21,9 +20,8 @@ use datafusion::prelude::SessionContext;
 
 use self::computed::Computed;
 pub(crate) use self::ranged::Ranged;
-use self::view::with_schema;
-pub(crate) use self::view::{View, with_only};
 use crate::Session;
+use crate::view::with_schema;
 
 pub(crate) const NAMES: [&str; 11] = [
     "logs",
@@ -41,8 +39,23 @@ pub(crate) const NAMES: [&str; 11] = [
 /// The tables of the state came after views did, so a view may take the name of one.
 const RESERVED: usize = 7;
 
+impl Session {
+    /// A session that also has `signatures`, `templates`, `sources`, `floods`, `first_seen`, `findings`, and the
+    /// tables of the state.
+    ///
+    /// Each is computed when a query reads it. `findings`, `floods` and `templates` are also functions of a time range.
+    pub fn with_helper_tables(&self) -> anyhow::Result<Session> {
+        Ok(self.with_context(with_helpers(self)?))
+    }
+
+    /// [`Session::with_helper_tables`], whose secrets are masked before a query can take them apart.
+    pub(crate) fn with_masked_tables(&self) -> anyhow::Result<Session> {
+        self.masking().with_helper_tables()
+    }
+}
+
 /// A context like that of `base`, with the helper tables, in which a user may also create views.
-pub(crate) fn with_helpers(base: &Session) -> Result<SessionContext> {
+fn with_helpers(base: &Session) -> Result<SessionContext> {
     let tables = Tables { base: base.clone(), created: MemorySchemaProvider::new() };
     let context = with_schema(base.context(), Arc::new(tables))?;
     ranged::register(base, &context);

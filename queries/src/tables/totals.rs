@@ -9,10 +9,10 @@ use datafusion::logical_expr::LogicalPlanBuilder;
 use datafusion::prelude::col;
 use logweir_pipeline::report::totals_schema;
 
-use super::{View, with_only};
 use crate::Session;
 use crate::scan::{Summed, Sums, TotalsTable};
 use crate::session::logs;
+use crate::view::{View, with_only};
 
 /// `sql` as a table. It reads `totals`, which users cannot.
 pub(super) async fn view(base: &Session, sql: &str) -> Result<Arc<dyn TableProvider>> {

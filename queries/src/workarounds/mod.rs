@@ -46,7 +46,7 @@ mod testing {
         VALUES (1, 1, 'info'), (2, 1, 'info'), (3, 2, '7'), (4, NULL, 'warn')";
 
     fn state() -> SessionStateBuilder {
-        SessionStateBuilder::new().with_config(crate::engine::config(1)).with_default_features()
+        SessionStateBuilder::new().with_config(crate::configuration::config(1)).with_default_features()
     }
 
     /// What DataFusion alone answers, over the table `t`. Spaces part the rows, and commas the values.

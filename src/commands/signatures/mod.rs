@@ -7,7 +7,7 @@ mod trial;
 
 use std::io::Write;
 
-use crate::{Outcome, terminal};
+use crate::{Outcome, colour, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -50,5 +50,5 @@ fn write_json(out: &mut impl Write, signatures: &[&logweir_patterns::Signature])
 
 /// The style of a heading on standard output.
 fn bold() -> anstyle::Style {
-    if terminal::has_colour(&std::io::stdout()) { anstyle::Style::new().bold() } else { anstyle::Style::new() }
+    if colour::has_colour(&std::io::stdout()) { anstyle::Style::new().bold() } else { anstyle::Style::new() }
 }

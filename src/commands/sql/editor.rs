@@ -14,7 +14,7 @@ use rustyline::history::FileHistory;
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{Config, Context, Helper};
 
-use super::shell::COMMANDS;
+use super::commands::{COMMANDS, as_command};
 use crate::messages;
 
 const KEYWORDS: &str = "AND AS ASC BETWEEN BY CASE CAST CREATE DESC DESCRIBE DISTINCT ELSE END EXPLAIN FILTER FROM GROUP \
@@ -136,7 +136,7 @@ impl Completer for Names {
 impl Validator for Names {
     fn validate(&self, context: &mut ValidationContext) -> rustyline::Result<ValidationResult> {
         let text = context.input();
-        let is_complete = super::shell::as_command(text).is_some() || logweir_queries::is_complete(text);
+        let is_complete = as_command(text).is_some() || logweir_queries::is_complete(text);
         Ok(if is_complete { ValidationResult::Valid(None) } else { ValidationResult::Incomplete })
     }
 }

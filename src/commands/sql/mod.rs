@@ -1,5 +1,6 @@
 //! `logweir sql`.
 
+mod commands;
 mod editor;
 mod shell;
 

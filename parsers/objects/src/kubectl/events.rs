@@ -4,7 +4,8 @@ use super::Line;
 use super::lines::Command;
 use super::table::{Row, Table};
 use super::time::age;
-use crate::{Entry, Event, ObjectRef, Time, kind_named};
+use crate::time::Time;
+use crate::{Entry, Event, ObjectRef, kind_named};
 
 #[derive(Clone, Copy)]
 pub(super) struct Reading<'a> {

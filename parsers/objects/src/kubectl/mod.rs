@@ -14,7 +14,8 @@ mod time;
 
 use self::lines::{Command, Role};
 pub use self::lines::{KubectlLines, LogsCommand};
-use crate::{Entry, ObjectRef, Time};
+use crate::time::Time;
+use crate::{Entry, ObjectRef};
 
 /// A line and its number.
 #[derive(Clone, Copy)]

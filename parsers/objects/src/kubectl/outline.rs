@@ -2,7 +2,8 @@
 
 use super::Line;
 use super::time::time;
-use crate::{Quote, Time};
+use crate::Quote;
+use crate::time::Time;
 
 /// A line, and the lines that are indented under it.
 #[derive(Clone, Copy, Default)]

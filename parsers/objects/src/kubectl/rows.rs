@@ -3,9 +3,10 @@
 use super::lines::{Command, is_name};
 use super::table::{Row, Table};
 use super::time::ago;
+use crate::time::Time;
 use crate::{
     Allowance, Condition, ContainerStatus, Detail, Endpoints, Exit, Form, Labels, Node, Object, ObjectRef, Pod,
-    Reference, Run, Service, ServicePort, Status, Time, Workload, kind_named,
+    Reference, Run, Service, ServicePort, Status, Workload, kind_named,
 };
 
 /// The headings that give a kind away, the more particular first.

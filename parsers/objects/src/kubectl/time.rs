@@ -1,6 +1,6 @@
 //! kubectl's ages and times.
 
-use crate::Time;
+use crate::time::Time;
 
 /// `45s`, `2m3s`, `3h`, `9d4h` or `2y10d`, in nanoseconds.
 pub(super) fn age(text: &str) -> Option<Time> {
@@ -23,5 +23,5 @@ pub(super) fn time(text: &str) -> Option<Time> {
     // The day of the week adds nothing, and is not always right in a paste that was edited.
     let without_weekday = text.split_once(", ").map_or(text, |(_, rest)| rest);
     let time = jiff::fmt::rfc2822::parse(without_weekday).map(|zoned| zoned.timestamp());
-    crate::nanoseconds(time.or_else(|_| text.parse()).ok()?)
+    crate::time::nanoseconds(time.or_else(|_| text.parse()).ok()?)
 }

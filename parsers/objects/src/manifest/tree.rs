@@ -6,7 +6,8 @@ use std::fmt;
 use granit_parser::{Event, Parser, ScalarStyle};
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use crate::{Labels, Quote, Time};
+use crate::time::Time;
+use crate::{Labels, Quote};
 
 /// serde_json has the same limit.
 const MOST_DEPTH: usize = 128;
@@ -79,7 +80,7 @@ impl<'a> Node<'a> {
     }
 
     pub(super) fn time(&self) -> Option<Time> {
-        crate::nanoseconds(self.text().parse().ok()?)
+        crate::time::nanoseconds(self.text().parse().ok()?)
     }
 
     pub(super) fn labels(&self) -> Labels {

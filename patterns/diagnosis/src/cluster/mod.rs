@@ -14,7 +14,7 @@ pub use self::names::short_pod_name;
 pub(crate) use self::names::{is_network, is_plumbing, stem};
 use self::phases::Phases;
 use crate::parameters::TIGHT_CPU_LIMIT;
-use crate::rollup::{Identity, Rollup};
+use crate::rollup::{Identity, Rollup, WriterId, numbered};
 use crate::time::{Nanos, Time, elapsed};
 
 const WORKLOADS: [&str; 6] = ["Deployment", "StatefulSet", "DaemonSet", "DeploymentConfig", "CronJob", "Job"];
@@ -161,9 +161,9 @@ impl<'s> Cluster<'s> {
     }
 
     /// The writers of each pod's logs.
-    pub(crate) fn logs_by_pod(&self, rollup: &Rollup) -> BTreeMap<ObjectRef, Vec<usize>> {
+    pub(crate) fn logs_by_pod(&self, rollup: &Rollup) -> BTreeMap<ObjectRef, Vec<WriterId>> {
         let mut logs: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (number, writer) in rollup.writers.iter().enumerate().filter(|(at, _)| !rollup.activity[*at].is_of_events) {
+        for (number, writer) in numbered(&rollup.writers).filter(|(at, _)| !rollup.activity[*at].is_of_events) {
             self.pod_of(&writer.identity).into_iter().for_each(|pod| logs.entry(pod).or_default().push(number));
         }
         logs

@@ -6,8 +6,8 @@ use logweir_patterns::innermost_error;
 
 use super::Scene;
 use super::judge::Case;
-use super::links::Search;
 use super::problem::{Call, Link, Problem};
+use super::search::Search;
 use crate::cluster::{Callee, is_plumbing, is_resolver, stem};
 use crate::model::Reason;
 use crate::parameters::{HEAD_START, TOGETHER};

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::logs::Logs;
 use crate::model::ChangeKind;
+use crate::rollup::WriterId;
 use crate::rollup::cell::{self, Cell};
 use crate::time::{BUCKET, MINUTE, Nanos, SECOND, Span, Time, elapsed};
 
@@ -17,7 +18,7 @@ const HISTORY: usize = 30;
 pub(crate) struct Moment<'r> {
     pub(crate) kind: ChangeKind,
     pub(crate) ts: Time,
-    pub(crate) writer: usize,
+    pub(crate) writer: WriterId,
     pub(crate) template: Option<&'r str>,
     /// When a log that stopped or fell silent went on.
     pub(crate) until: Option<Time>,
@@ -42,8 +43,8 @@ impl<'a, 'r> Changes<'a, 'r> {
             }
         }
         if let Some(all) = logs.span {
-            let is_log = |writer: usize| logs.is_timed(writer) && !logs.rollup.activity[writer].is_of_events;
-            for stream in logs.streams.iter().filter(|stream| (stream.start..stream.end).any(is_log)) {
+            let is_log = |writer: WriterId| logs.is_timed(writer) && !logs.rollup.activity[writer].is_of_events;
+            for stream in logs.streams.iter().filter(|stream| (stream.start..stream.end).map(WriterId).any(is_log)) {
                 moments.extend(unannounced(logs, stream, all));
             }
             // Where the logs begin, everything starts.
@@ -89,15 +90,15 @@ impl<'a, 'r> Changes<'a, 'r> {
 /// The starts and silences that show in the rhythm of a stream.
 fn unannounced<'r>(logs: &Logs<'_>, stream: &Range<usize>, all: Span) -> Vec<Moment<'r>> {
     let rollup = logs.rollup;
-    let mut cells: Vec<(Cell, usize)> = Vec::new();
-    for writer in stream.clone().filter(|writer| logs.is_timed(*writer)) {
+    let mut cells: Vec<(Cell, WriterId)> = Vec::new();
+    for writer in stream.clone().map(WriterId).filter(|writer| logs.is_timed(*writer)) {
         cells.extend(rollup.activity[writer].cells.iter().map(|cell| (*cell, writer)));
     }
     cells.sort_by_key(|(cell, _)| cell.first);
     let moment = |kind, ts, writer, until| Moment { kind, ts, writer, template: None, until };
     let mut moments = Vec::new();
     // Neither the log of a command that ran once nor a program's first line in a shared journal is a start.
-    let begins_log = |(first, writer): &&(Cell, usize)| {
+    let begins_log = |(first, writer): &&(Cell, WriterId)| {
         logs.extent([*writer].into_iter()).is_some_and(|log| log.first == first.first)
     };
     if let Some((first, writer)) = cells.first().filter(begins_log).filter(|_| cells.len() >= 3) {
@@ -124,8 +125,8 @@ fn unannounced<'r>(logs: &Logs<'_>, stream: &Range<usize>, all: Span) -> Vec<Mom
 }
 
 /// A container's next run has its own file, unlike a rotation of one run, whose name goes on after `.log`.
-fn is_restart(logs: &Logs<'_>, before: usize, after: usize, cell: &Cell) -> bool {
-    let run = |writer: usize| logs.rollup.writers[writer].run();
+fn is_restart(logs: &Logs<'_>, before: WriterId, after: WriterId, cell: &Cell) -> bool {
+    let run = |writer: WriterId| logs.rollup.writers[writer].run();
     let is_first =
         cell::span(&logs.rollup.activity[after].cells).is_some_and(|it| elapsed(it.first, cell.first) < BUCKET);
     let is_numbered = |run: &str| run.parse::<u32>().is_ok();

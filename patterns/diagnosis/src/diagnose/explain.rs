@@ -7,11 +7,11 @@ use logweir_patterns::failure::Class;
 use logweir_patterns::{Advice, SubjectKind};
 
 use super::Scene;
-use super::group::Member;
+use super::member::Member;
 use super::problem::{Call, Problem};
 use crate::cluster::{Callee, is_ready, selects};
 use crate::parameters::RECENT;
-use crate::rollup::cell;
+use crate::rollup::{WriterId, cell};
 use crate::state::{Proof, kubectl, loopback};
 use crate::time::elapsed;
 
@@ -189,7 +189,7 @@ fn by_node<'r>(problem: &mut Problem<'r>, call: &Call<'r>, scene: Scene<'_, 'r>)
             && scene.cluster.workload_writing(&writer.identity).is_some_and(|it| problem.writers.contains(&it))
     };
     let spared = rollup.writers.iter().zip(&rollup.activity).filter(is_spared);
-    let pod = |writer: usize| scene.cluster.get(&scene.cluster.pod_of(&rollup.writers[writer].identity)?);
+    let pod = |writer: WriterId| scene.cluster.get(&scene.cluster.pod_of(&rollup.writers[writer].identity)?);
     let revision = pod(case.group.members[0].series.writer).map(|pod| &pod.owner);
     let is_alike = |it: &crate::rollup::Writer| {
         scene.cluster.pod_of(&it.identity).and_then(|id| scene.cluster.get(&id)).map(|pod| &pod.owner) == revision

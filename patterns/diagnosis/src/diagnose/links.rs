@@ -5,6 +5,7 @@ use logweir_objects::ObjectRef;
 use logweir_patterns::{SubjectKind, innermost_error};
 
 use super::problem::{Call, Link, Problem};
+use super::search::Search;
 use super::{Scene, calls, signature_links};
 use crate::model::Reason;
 use crate::parameters::{HEAD_START, TOGETHER};
@@ -14,14 +15,6 @@ use crate::state::{Blame, Fault, Impact};
 const CAUSES: usize = 300;
 /// An innermost error of this many words is the same error wherever it stands.
 const TELLING_WORDS: usize = 5;
-
-/// One problem's view of the others.
-#[derive(Clone, Copy)]
-pub(super) struct Search<'a, 'r> {
-    pub(super) problems: &'a [Problem<'r>],
-    pub(super) at: usize,
-    pub(super) scene: Scene<'a, 'r>,
-}
 
 /// `problems` have the worst first.
 pub(super) fn link<'r>(problems: &mut [Problem<'r>], scene: Scene<'_, 'r>) {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use crate::rollup::{Activity, Rollup, cell};
+use crate::rollup::{Activity, Rollup, WriterId, cell};
 use crate::time::{DAY, MINUTE, Nanos, Span, Time};
 
 /// Logs that cover less time, or have fewer records, cannot show that something lasts.
@@ -80,7 +80,7 @@ impl<'r> Logs<'r> {
     }
 
     /// What the logs of these writers cover, leaving out those that state no times, unless all are such.
-    pub(crate) fn extent(&self, writers: impl Iterator<Item = usize>) -> Option<Span> {
+    pub(crate) fn extent(&self, writers: impl Iterator<Item = WriterId>) -> Option<Span> {
         let join = |a: Extent, b: Extent| match (a.is_timed, b.is_timed) {
             (true, false) => a,
             (false, true) => b,
@@ -90,13 +90,13 @@ impl<'r> Logs<'r> {
     }
 
     /// About when a log was collected, which a quiet one does not show: collectors take a namespace's logs together.
-    pub(crate) fn read_at(&self, writer: usize) -> Option<Time> {
+    pub(crate) fn read_at(&self, writer: WriterId) -> Option<Time> {
         let namespace = self.rollup.writers[writer].identity.namespace.as_deref();
         let together = namespace.and_then(|it| self.namespace_ends.get(it)).map(|end| end.saturating_sub(MINUTE));
         self.is_timed(writer).then(|| self.extents[writer].span.last.max(together.unwrap_or(i64::MIN)))
     }
 
-    pub(crate) fn is_timed(&self, writer: usize) -> bool {
+    pub(crate) fn is_timed(&self, writer: WriterId) -> bool {
         self.extents[writer].is_timed
     }
 

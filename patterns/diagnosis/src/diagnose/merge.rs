@@ -7,6 +7,7 @@ use super::judge::Case;
 use super::logs::Logs;
 use super::{Scene, ruled, split};
 use crate::model::Reason;
+use crate::rollup::WriterId;
 use crate::rollup::cell::{self, Cell};
 use crate::time::{EPISODE_GAP, MINUTE, SECOND, elapsed};
 
@@ -137,7 +138,7 @@ fn keep_step(a: &[Cell], b: &[Cell]) -> bool {
 
 /// The same process, or two on one host outside pods, as a unit and systemd are.
 pub(crate) fn share_writer(a: &Group<'_>, b: &Group<'_>, logs: &Logs<'_>) -> bool {
-    let identity = |writer: usize| &logs.rollup.writers[writer].identity;
+    let identity = |writer: WriterId| &logs.rollup.writers[writer].identity;
     a.series().take(NEIGHBOURS).map(|(_, series)| identity(series.writer)).any(|ours| {
         b.series().take(NEIGHBOURS).map(|(_, series)| identity(series.writer)).any(|theirs| {
             ours == theirs

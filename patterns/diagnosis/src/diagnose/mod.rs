@@ -14,11 +14,14 @@ pub(crate) mod group;
 pub(crate) mod judge;
 mod links;
 pub(crate) mod logs;
+pub(crate) mod member;
 mod merge;
 pub(crate) mod problem;
 mod rank;
 pub(crate) mod replicas;
 pub(crate) mod ruled;
+pub(crate) mod ruling;
+mod search;
 mod sequence;
 mod signature_links;
 pub(crate) mod split;
@@ -30,9 +33,10 @@ use foldhash::HashSet;
 use logweir_patterns::Catalogue;
 
 use self::baseline::Baseline;
-use self::group::{Group, Groups, Member};
+use self::group::{Group, Groups};
 use self::judge::Case;
 use self::logs::Logs;
+use self::member::Member;
 use self::problem::Problem;
 use crate::cluster::Cluster;
 use crate::model::Reason;
@@ -86,7 +90,7 @@ pub(crate) fn diagnose<'r>(
     let claimed: HashSet<_> = claims.map(Member::identity).collect();
     let Groups { trouble, event_notes } =
         Groups::of(scene.logs.rollup, scene.catalogue, |it| !claimed.contains(&it.identity()));
-    let groups = trouble.into_iter().flat_map(|group| split::by_rules(group, scene));
+    let groups = trouble.into_iter().flat_map(|group| ruled::by_rules(group, scene));
     let mut cases: Vec<_> = groups.flat_map(|group| split::by_object(group, scene)).collect();
     // Before the merge too, or a new error would be excused by a usual one with which it keeps step.
     baseline.inspect(|baseline| baseline.excuse_usual(&mut cases, scene.catalogue));

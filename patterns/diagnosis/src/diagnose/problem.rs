@@ -8,9 +8,11 @@ use logweir_parsers::Level;
 use logweir_patterns::failure::Class;
 use logweir_patterns::{Signature, SubjectKind};
 
-use super::group::{Group, Member};
+use super::group::Group;
 use super::judge::Case;
-use super::ruled::Ruling;
+use super::member::Member;
+use super::ruling::Ruling;
+use super::split::is_of_control_plane;
 use super::{Scene, split};
 use crate::cluster::{Callee, is_control_plane};
 use crate::model::Reason;
@@ -213,10 +215,6 @@ impl<'r> Problem<'r> {
     pub(super) fn scope(&self) -> Option<SubjectKind> {
         self.signature.and_then(|signature| signature.subject)
     }
-}
-
-pub(super) fn is_of_control_plane(signature: &Signature) -> bool {
-    signature.id.starts_with("etcd-") || signature.id.starts_with("apiserver-")
 }
 
 fn is_its_server(id: &ObjectRef, signature: Option<&Signature>) -> bool {

@@ -5,22 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use logweir_parsers::Level;
 
 use super::episode::Episode;
-use super::group::{Group, Member};
+use super::group::Group;
 use super::judge::Case;
+use super::member::Member;
 use super::problem::{Link, Problem};
-use super::{Scene, split};
-use crate::model::{Mute, Reason, Severity};
+use super::ruling::Ruling;
+use super::{Scene, ruled, split};
+use crate::model::{Mute, Reason};
 use crate::rollup::cell::Cell;
 use crate::rules::{Place, Rule, Rules, Threshold, is_like, is_template_id};
 use crate::time::elapsed;
-
-/// What the rules say of one problem.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Ruling {
-    pub(crate) mute: Option<Mute>,
-    pub(crate) severity: Option<Severity>,
-    pub(crate) labels: BTreeMap<String, String>,
-}
 
 impl Ruling {
     /// Of the overrides that hold, a later one wins.
@@ -158,6 +152,18 @@ pub(super) fn take_muted<'r>(findings: &mut Vec<Problem<'r>>, scene: Scene<'_, '
         }
     }
     muted
+}
+
+/// What the rules file treats differently is judged apart, whatever it has in common.
+pub(super) fn by_rules<'r>(group: Group<'r>, scene: Scene<'_, 'r>) -> Vec<Group<'r>> {
+    if scene.rules.mutes.is_empty() && scene.rules.thresholds.is_empty() {
+        return vec![group];
+    }
+    let mut parts: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for &member in &group.members {
+        parts.entry(ruled::rules_over(member, &group, scene)).or_default().push(member);
+    }
+    parts.into_values().filter_map(|members| Group::new(group.signature, members, scene.logs.rollup.width)).collect()
 }
 
 #[cfg(test)]

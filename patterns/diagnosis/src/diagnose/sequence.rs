@@ -2,7 +2,7 @@
 
 use logweir_patterns::Signature;
 
-use super::group::Member;
+use super::member::Member;
 use crate::rollup::{Rollup, cell};
 use crate::time::{SECOND, Span};
 

@@ -6,10 +6,10 @@ use logweir_patterns::{Signature, SubjectKind};
 
 use super::episode::Episode;
 use super::judge::Case;
-use super::links::Search;
 use super::logs::Logs;
 use super::merge::{in_lockstep, same_error, share_writer};
 use super::problem::{Link, Problem};
+use super::search::Search;
 use crate::cluster::is_control_plane;
 use crate::model::Reason;
 use crate::parameters::{DECISIVE_DELAY, DELAY, HEAD_START, MOMENT};

@@ -6,10 +6,10 @@ use logweir_objects::ObjectRef;
 use logweir_patterns::failure::Class;
 use logweir_patterns::{Signature, SubjectKind};
 
-use super::group::{Group, Member};
+use super::Scene;
+use super::group::Group;
 use super::judge::Case;
-use super::problem::is_of_control_plane;
-use super::{Scene, ruled};
+use super::member::Member;
 use crate::cluster::{is_control_plane, is_platforms, stem};
 use crate::model::Reason;
 use crate::parameters::{MANY_WORKLOADS, TOGETHER};
@@ -50,18 +50,6 @@ pub(crate) fn family(id: &ObjectRef) -> ObjectRef {
 /// The namespace of its first record's subject, unless that belongs to the platform.
 pub(super) fn team(case: &Case<'_>, scene: Scene<'_, '_>) -> Option<String> {
     subject(case.group.members[0], case.group.signature, scene)?.namespace.filter(|it| !is_platforms(it))
-}
-
-/// What the rules file treats differently is judged apart, whatever it has in common.
-pub(super) fn by_rules<'r>(group: Group<'r>, scene: Scene<'_, 'r>) -> Vec<Group<'r>> {
-    if scene.rules.mutes.is_empty() && scene.rules.thresholds.is_empty() {
-        return vec![group];
-    }
-    let mut parts: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for &member in &group.members {
-        parts.entry(ruled::rules_over(member, &group, scene)).or_default().push(member);
-    }
-    parts.into_values().filter_map(|members| Group::new(group.signature, members, scene.logs.rollup.width)).collect()
 }
 
 pub(super) fn by_object<'r>(group: Group<'r>, scene: Scene<'_, 'r>) -> Vec<Case<'r>> {
@@ -141,4 +129,8 @@ fn fail_together(first: &Case<'_>, later: &Case<'_>) -> bool {
         && first.group.target() == later.group.target();
     let call_alike = first.group.signature.is_some() || first.group.target() == later.group.target();
     call_alike && (is_onset_unknown || is_one_outage || elapsed(ours.first, theirs.first) <= TOGETHER)
+}
+
+pub(super) fn is_of_control_plane(signature: &Signature) -> bool {
+    signature.id.starts_with("etcd-") || signature.id.starts_with("apiserver-")
 }

@@ -10,8 +10,8 @@ use logweir_patterns::SubjectKind;
 use logweir_patterns::failure::Class;
 
 use super::episode::{self, Episode};
-use super::group::Member;
 use super::judge::Case;
+use super::member::Member;
 use super::{Scene, split};
 use crate::cluster::{Callee, has_ended, is_platforms, is_ready};
 use crate::model::Reason;

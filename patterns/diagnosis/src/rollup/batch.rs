@@ -8,7 +8,7 @@ use logweir_parsers::Level;
 use logweir_patterns::failure::Failure;
 
 use super::cell::{self, Cell};
-use super::{Activity, Identity, Kind, KindKey, Partial, Row, Rows, Sample, Tally, Topic, Writer, names};
+use super::{Activity, Identity, Kind, KindKey, Partial, Row, Rows, Sample, Tally, Topic, Writer, WriterId, names};
 use crate::quote::ENDING;
 use crate::time::{BUCKET, Time, elapsed};
 use crate::wording;
@@ -90,7 +90,7 @@ impl Partial {
         let mut last_of_template = vec![None; rows.template_codes()];
         // A batch from the parsers mostly has one writer, and then its columns need not be looked at row by row.
         let has_one_writer = rows.has_one_writer();
-        let (mut writer, mut app) = (0, None);
+        let (mut writer, mut app) = (WriterId(0), None);
         let (mut previous, mut last_rows) = (None, Vec::<Vec<usize>>::new());
         for row in (0..rows.count()).filter(|row| scope.since.is_none_or(|since| rows.row(*row).last_ts >= since)) {
             if previous.replace(row).is_none_or(|previous| !has_one_writer && !rows.have_same_writer(previous, row)) {
@@ -137,12 +137,12 @@ impl Partial {
         partial
     }
 
-    fn add_writer(&mut self, names: [Option<&str>; 7], format: &str) -> usize {
+    fn add_writer(&mut self, names: [Option<&str>; 7], format: &str) -> WriterId {
         let [source, source_id, component, namespace, pod, host, app] = names.map(|name| name.map(str::to_owned));
         let identity = Identity { namespace, pod, host, app, component: component.unwrap_or_default() };
         let writer = Writer { identity, source: source.unwrap_or_default(), source_id: source_id.unwrap_or_default() };
         self.writers.push((writer, Activity { is_of_events: format == "event", ..Activity::default() }));
-        self.writers.len() - 1
+        WriterId(self.writers.len() - 1)
     }
 
     /// Its number, unless it is counted in the other pass over a store.
@@ -158,7 +158,7 @@ impl Partial {
     }
 
     #[inline]
-    fn count_activity(&mut self, rows: &impl Rows, row: usize, writer: usize, is_selected: bool) {
+    fn count_activity(&mut self, rows: &impl Rows, row: usize, writer: WriterId, is_selected: bool) {
         let (writer, activity) = &mut self.writers[writer];
         let numbers = rows.row(row);
         cell::push(&mut activity.cells, cell_of(numbers), BUCKET);
@@ -194,7 +194,7 @@ impl Partial {
     }
 }
 
-fn count_in_kind(kind: &mut Kind, rows: &impl Rows, row: usize, writer: usize) {
+fn count_in_kind(kind: &mut Kind, rows: &impl Rows, row: usize, writer: WriterId) {
     let cell = cell_of(rows.row(row));
     kind.count = kind.count.saturating_add(cell.count);
     let Some(text) = rows.text(row).filter(|_| kind.is_notable()) else {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Accumulator, Partial, Rollup, Sample, Series, Writer, cell};
+use super::{Accumulator, Partial, Rollup, Sample, Series, Writer, WriterId, cell};
 use crate::time::Time;
 
 impl Accumulator {
@@ -22,7 +22,7 @@ impl Accumulator {
             activity.cells.retain(|cell| cell.last >= first);
             activity.selected = cell::total(&activity.cells);
             activity.not_understood = activity.not_understood.min(activity.selected);
-            fates.push((partial.writers.len(), first));
+            fates.push((WriterId(partial.writers.len()), first));
             partial.writers.extend((!activity.cells.is_empty()).then_some((writer, activity)));
         }
         for kind in &mut rollup.kinds {

@@ -13,6 +13,7 @@ mod stored;
 #[cfg(test)]
 mod tests;
 mod topic;
+mod writer_id;
 
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
@@ -28,6 +29,7 @@ pub use self::rows::{Row, Rows, Text};
 pub(crate) use self::sample::Sample;
 pub use self::stored::ROLLUP_DEFINITION;
 pub(crate) use self::topic::Topic;
+pub(crate) use self::writer_id::{WriterId, numbered};
 use crate::model::ChangeKind;
 use crate::time::{EPISODE_GAP, Nanos, Time, elapsed};
 
@@ -117,14 +119,14 @@ pub(crate) struct Kind {
     pub(crate) series: Vec<Series>,
     /// The place of each of `series`, until then.
     #[serde(skip)]
-    places: HashMap<(usize, Topic), usize>,
+    places: HashMap<(WriterId, Topic), usize>,
 }
 
 /// One kind of record from one writer, on one topic.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Series {
     /// An index into the writers.
-    pub(crate) writer: usize,
+    pub(crate) writer: WriterId,
     pub(crate) topic: Topic,
     /// The sum of `repeats`.
     pub(crate) count: u64,
@@ -167,7 +169,7 @@ pub struct Partial {
 #[derive(Clone)]
 pub struct Accumulator {
     budget: Budget,
-    writer_numbers: HashMap<Writer, usize>,
+    writer_numbers: HashMap<Writer, WriterId>,
     activity: Vec<Activity>,
     activity_grain: Grain,
     kinds: HashMap<KindKey, Kind>,
@@ -197,7 +199,7 @@ pub struct Rollup {
     /// There were so many templates that the rarest were put together.
     pub(crate) is_lossy: bool,
     /// The last records, of any level, of the writers whose ends may explain a crash.
-    pub(crate) endings: BTreeMap<usize, Vec<Sample>>,
+    pub(crate) endings: BTreeMap<WriterId, Vec<Sample>>,
 }
 
 impl Default for Accumulator {
@@ -225,7 +227,7 @@ impl Accumulator {
     }
 
     pub fn absorb(&mut self, partial: Partial) {
-        let numbers: Vec<usize> =
+        let numbers: Vec<WriterId> =
             partial.writers.into_iter().map(|(writer, activity)| self.absorb_writer(writer, activity)).collect();
         for mut kind in partial.kinds {
             kind.series.iter_mut().for_each(|series| series.writer = numbers[series.writer]);
@@ -252,9 +254,9 @@ impl Accumulator {
         std::mem::take(&mut self.deferred).into_iter().map(|id| format!("{id:016x}")).collect()
     }
 
-    fn absorb_writer(&mut self, writer: Writer, more: Activity) -> usize {
-        let number = *self.writer_numbers.entry(writer).or_insert(self.activity.len());
-        if number == self.activity.len() {
+    fn absorb_writer(&mut self, writer: Writer, more: Activity) -> WriterId {
+        let number = *self.writer_numbers.entry(writer).or_insert(WriterId(self.activity.len()));
+        if number.0 == self.activity.len() {
             self.activity.push(Activity::default());
         }
         let activity = &mut self.activity[number];
@@ -364,8 +366,8 @@ impl Accumulator {
         self.settle_kinds();
         let mut writers: Vec<_> = self.writer_numbers.into_iter().collect();
         writers.sort();
-        let mut places = vec![0; writers.len()];
-        writers.iter().enumerate().for_each(|(place, (_, number))| places[*number] = place);
+        let mut places = vec![WriterId(0); writers.len()];
+        numbered(&writers).for_each(|(place, (_, number))| places[*number] = place);
         let mut kinds: Vec<_> = self.kinds.into_values().collect();
         kinds.sort_by(|a, b| a.key.cmp(&b.key));
         for kind in &mut kinds {
@@ -400,7 +402,7 @@ impl Kind {
         self.is_trouble || !self.key.signatures.is_empty() || self.event.is_some()
     }
 
-    fn series_of(&mut self, (writer, topic): (usize, Topic)) -> &mut Series {
+    fn series_of(&mut self, (writer, topic): (WriterId, Topic)) -> &mut Series {
         let is_same = |series: &Series| series.writer == writer && series.topic == topic;
         let place = match self.series.last().filter(|last| is_same(last)) {
             Some(_) => self.series.len() - 1,

@@ -37,7 +37,7 @@ impl Accumulator {
 impl Partial {
     /// Whether one that was read from a file can be absorbed.
     pub fn is_sound(&self) -> bool {
-        self.kinds.iter().flat_map(|kind| &kind.series).all(|series| series.writer < self.writers.len())
+        self.kinds.iter().flat_map(|kind| &kind.series).all(|series| series.writer.0 < self.writers.len())
     }
 
     /// The names of each writer, as in [`Rows::writer`](super::Rows::writer).
@@ -59,7 +59,8 @@ impl Partial {
         let writers = std::mem::take(&mut self.writers).into_iter().enumerate();
         self.writers = writers.filter(|(number, _)| kept.binary_search(number).is_ok()).map(|(_, it)| it).collect();
         self.kinds.retain_mut(|kind| {
-            kind.series.retain_mut(|series| kept.binary_search(&series.writer).map(|at| series.writer = at).is_ok());
+            kind.series
+                .retain_mut(|series| kept.binary_search(&series.writer.0).map(|at| series.writer.0 = at).is_ok());
             kind.count = kind.series.iter().fold(0, |sum, series| sum.saturating_add(series.count));
             !kind.series.is_empty()
         });

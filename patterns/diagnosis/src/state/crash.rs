@@ -5,12 +5,12 @@ use logweir_parsers::Level;
 use logweir_patterns::Advice;
 use logweir_patterns::failure::{Class, Failure};
 
-use super::pod::Patient;
-use super::{Context, Fault, Proof, kubectl, probe};
+use super::patient::Patient;
+use super::{Context, Fault, Proof, kubectl, patient};
 use crate::cluster::{Cluster, has_ended};
-use crate::diagnose::group::Member;
+use crate::diagnose::member::Member;
 use crate::parameters::{GOOD_RUN, LOOPING_RESTARTS, MOMENT, RECENT};
-use crate::rollup::{Rollup, Sample, cell};
+use crate::rollup::{Rollup, Sample, WriterId, cell};
 use crate::time::elapsed;
 use crate::wording;
 
@@ -38,14 +38,14 @@ pub(super) fn is_crashing(cx: &Context<'_, '_>, pod: &Object, status: &Container
     let has_recovered = status.is_ready && !cx.is_within(exit.finished, RECENT / 5);
     cx.is_within(exit.finished, RECENT)
         && (exit.reason == "OOMKilled"
-            || (probe::fatal_failure(cx, pod).is_some() && !(is_routine && has_recovered))
+            || (patient::fatal_failure(cx, pod).is_some() && !(is_routine && has_recovered))
             || (!status.is_ready && status.restarts > 1)
             || (status.restarts >= LOOPING_RESTARTS && !had_good_run && !(is_routine && status.is_ready)))
 }
 
 /// The writers that are logs of this container, the latest first.
-fn logs_of(rollup: &Rollup, writers: &[usize], status: &ContainerStatus, all: &[ContainerStatus]) -> Vec<usize> {
-    let is_its = |writer: &usize| {
+fn logs_of(rollup: &Rollup, writers: &[WriterId], status: &ContainerStatus, all: &[ContainerStatus]) -> Vec<WriterId> {
+    let is_its = |writer: &WriterId| {
         let identity = &rollup.writers[*writer].identity;
         // A log that does not tell its container is named for its file.
         let is_unnamed = identity.pod.is_none() || !all.iter().any(|it| it.name == identity.component);
@@ -58,7 +58,7 @@ fn logs_of(rollup: &Rollup, writers: &[usize], status: &ContainerStatus, all: &[
 }
 
 /// The writers whose last records a rule may ask for.
-pub(crate) fn wanted_endings(rollup: &Rollup, cluster: &Cluster<'_>) -> Vec<usize> {
+pub(crate) fn wanted_endings(rollup: &Rollup, cluster: &Cluster<'_>) -> Vec<WriterId> {
     let mut wanted = Vec::new();
     for (pod, writers) in cluster.logs_by_pod(rollup) {
         let is_in_doubt = |status: &&ContainerStatus| match &status.run {
@@ -75,7 +75,7 @@ pub(crate) fn wanted_endings(rollup: &Rollup, cluster: &Cluster<'_>) -> Vec<usiz
 
 /// What a container said last.
 pub(super) struct LastWords<'r> {
-    writer: usize,
+    writer: WriterId,
     sample: &'r Sample,
     /// The line that tells.
     text: &'r str,
@@ -89,9 +89,9 @@ pub(super) fn has_last_words(cx: &Context<'_, '_>, patient: &Patient<'_, '_>) ->
 fn last_words<'r>(cx: &Context<'_, 'r>, patient: &Patient<'_, 'r>) -> Option<LastWords<'r>> {
     let (rollup, status) = (cx.logs.rollup, patient.status?);
     let is_of_pod =
-        |writer: &usize| cx.cluster.pod_of(&rollup.writers[*writer].identity).as_ref() == Some(&patient.object.id);
+        |writer: &WriterId| cx.cluster.pod_of(&rollup.writers[*writer].identity).as_ref() == Some(&patient.object.id);
     let writers: Vec<_> = rollup.endings.keys().copied().filter(is_of_pod).collect();
-    let of_log = |writer: usize| {
+    let of_log = |writer: WriterId| {
         let ending = rollup.endings.get(&writer)?;
         let last = ending.last().filter(|last| !wording::is_collectors(&last.statement))?;
         // The log of a run that goes on has no last words.

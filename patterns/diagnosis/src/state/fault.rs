@@ -3,8 +3,8 @@
 use logweir_objects::{Address, Condition, Object, ObjectRef, Quote};
 use logweir_patterns::failure::{self, Class};
 
-use crate::diagnose::group::Member;
-use crate::rollup::Sample;
+use crate::diagnose::member::Member;
+use crate::rollup::{Sample, WriterId};
 use crate::time::Time;
 
 /// How much is out of order, which ranks the problems that are going on.
@@ -66,7 +66,7 @@ pub(crate) enum Proof<'r> {
         text: String,
     },
     Record {
-        writer: usize,
+        writer: WriterId,
         sample: &'r Sample,
     },
 }

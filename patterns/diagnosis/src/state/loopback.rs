@@ -4,8 +4,8 @@ use logweir_objects::ObjectRef;
 
 use super::{Proof, kubectl};
 use crate::cluster::Cluster;
-use crate::diagnose::group::Member;
 use crate::diagnose::logs::Logs;
+use crate::diagnose::member::Member;
 
 /// The record in which the workload says so.
 pub(crate) fn listening<'r>(workload: &ObjectRef, cluster: &Cluster<'r>, logs: &Logs<'r>) -> Option<Proof<'r>> {

@@ -11,6 +11,7 @@ mod fault;
 pub(crate) mod kubectl;
 pub(crate) mod loopback;
 mod node;
+mod patient;
 mod peer;
 mod pod;
 mod probe;

@@ -5,78 +5,10 @@ use std::collections::BTreeMap;
 use logweir_objects::{ContainerStatus, Object, ObjectRef, Pod, Run};
 
 use super::fault::{folded, with_others};
+use super::patient::{Patient, Trouble};
 use super::{Context, Fault, Impact, crash, kubectl, probe, revision, schedule, setup};
 use crate::cluster::{has_ended, is_control_plane, is_ready, is_resolver, stem};
 use crate::parameters::{CRASH_GAP, RECENT, SLOW_START, STALE, STARTING, STUCK_DELETION};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Trouble {
-    Unscheduled,
-    Image,
-    Config,
-    Start,
-    Mount,
-    Sandbox,
-    Creating,
-    Initializing,
-    Crash,
-    Unready,
-    OnLostNode,
-    Evicted,
-    Failed,
-    Terminating,
-}
-
-/// A pod in trouble.
-#[derive(Clone, Copy)]
-pub(super) struct Patient<'a, 'r> {
-    pub(super) object: &'r Object,
-    pub(super) pod: &'r Pod,
-    pub(super) workload: &'a ObjectRef,
-    /// The container, if the trouble is of one.
-    pub(super) status: Option<&'r ContainerStatus>,
-}
-
-impl<'r> Patient<'_, 'r> {
-    /// `container app`, or `a container` where the input has no name for it.
-    pub(super) fn container(&self) -> String {
-        match self.status {
-            Some(status) if !status.name.is_empty() => {
-                format!("{}container {}", if status.is_init { "init " } else { "" }, status.name)
-            }
-            Some(status) if status.is_init => "an init container".to_owned(),
-            _ => "a container".to_owned(),
-        }
-    }
-
-    pub(super) fn spec(&self) -> Option<&'r logweir_objects::Container> {
-        self.pod.template.container(&self.status?.name)
-    }
-
-    /// The reason and the message of a container that waits.
-    pub(super) fn waiting(&self) -> (&'r str, &'r str) {
-        match self.status.map(|status| &status.run) {
-            Some(Run::Waiting { reason, message }) => (reason, message),
-            _ => ("", ""),
-        }
-    }
-
-    /// A fault of the workload, whose title goes on with `what`.
-    pub(super) fn fault(&self, id: &'static str, what: impl std::fmt::Display) -> Fault<'r> {
-        Fault::new(id, self.workload, Impact::Minor, format!("{}{what}", self.workload))
-    }
-
-    pub(super) fn describe(&self) -> String {
-        kubectl::on(&self.object.id, "describe")
-    }
-
-    pub(super) fn logs(&self, flags: &str) -> String {
-        let name = self.status.map_or("", |status| &status.name);
-        let is_one_of_several = !name.is_empty() && self.pod.statuses.len() > 1;
-        let container = if is_one_of_several { format!("-c {} ", kubectl::word(name)) } else { String::new() };
-        kubectl::with(&self.object.id, "logs", &format!("{container}{flags}"))
-    }
-}
 
 pub(super) fn faults<'r>(cx: &Context<'_, 'r>, faults: &mut Vec<Fault<'r>>) {
     let mut wards: BTreeMap<_, Vec<_>> = BTreeMap::new();

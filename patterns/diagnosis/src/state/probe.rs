@@ -1,27 +1,12 @@
 //! Containers that fail a probe: one that is never ready, and one that the kubelet keeps killing.
 
-use logweir_objects::{Container, ContainerStatus, Object, Probe};
+use logweir_objects::{Container, ContainerStatus, Probe};
 use logweir_patterns::failure::Class;
 
-use super::pod::Patient;
+use super::patient::{Patient, fatal_failure};
 use super::{Context, Fault, crash, kubectl, loopback};
-use crate::diagnose::group::Member;
-use crate::parameters::{LOOPING_RESTARTS, RECENT};
-
-/// The kubelet's remark on a probe whose failure ends the container.
-pub(super) fn fatal_failure<'r>(cx: &Context<'_, 'r>, pod: &Object) -> Option<Member<'r>> {
-    let words = [
-        "Liveness probe failed",
-        "probeType=Liveness",
-        "Liveness probe errored",
-        "Startup probe failed",
-        "probeType=Startup",
-    ];
-    cx.remarks
-        .saying(&pod.id, &words)
-        .or_else(|| cx.remarks.noting(&pod.id, " probe, will be restarted"))
-        .filter(|remark| cx.is_within(Some(remark.last()), RECENT))
-}
+use crate::diagnose::member::Member;
+use crate::parameters::LOOPING_RESTARTS;
 
 /// `None` unless a probe is why the container ends.
 pub(super) fn killing<'r>(cx: &Context<'_, 'r>, patient: &Patient<'_, 'r>) -> Option<Fault<'r>> {

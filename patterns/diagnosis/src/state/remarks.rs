@@ -5,7 +5,7 @@ use logweir_objects::ObjectRef;
 use logweir_patterns::{Catalogue, SubjectKind};
 
 use crate::cluster::Cluster;
-use crate::diagnose::group::Member;
+use crate::diagnose::member::Member;
 use crate::rollup::Rollup;
 
 pub(super) struct Remarks<'r> {

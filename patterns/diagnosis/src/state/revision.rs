@@ -2,7 +2,7 @@
 
 use logweir_objects::{Container, Object, Template};
 
-use super::pod::Patient;
+use super::patient::Patient;
 use super::{Context, Fault, kubectl};
 use crate::cluster::is_ready;
 use crate::parameters::{RECENT, STALE};

@@ -2,7 +2,7 @@
 
 use logweir_objects::{Object, ObjectRef};
 
-use super::pod::Patient;
+use super::patient::Patient;
 use super::{Context, Fault, kubectl, setup};
 use crate::cluster::{is_control_plane, selects};
 

@@ -4,9 +4,9 @@ use logweir_objects::{Object, ObjectRef, Reference};
 use logweir_patterns::failure::Class;
 use logweir_patterns::{SubjectKind, innermost_error};
 
-use super::pod::Patient;
+use super::patient::Patient;
 use super::{Context, Fault, Impact, crash, kubectl};
-use crate::diagnose::group::Member;
+use crate::diagnose::member::Member;
 
 pub(super) const MOUNT_FAILURES: [&str; 5] =
     ["FailedAttachVolume", "MountVolume.", "FailedMount", "FailedMapVolume", "Unable to attach or mount"];

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use logweir_parsers::Level;
 
 use super::Heard;
-use crate::diagnose::group::Member;
+use crate::diagnose::member::Member;
 use crate::diagnose::problem::Problem;
 use crate::diagnose::{Scene, ruled};
 use crate::draft::Draft;
@@ -138,7 +138,7 @@ fn standing(problem: &Problem<'_>, heard: &[&Heard]) -> Standing {
         Some(case) => case
             .group
             .series_in(case.episode.span)
-            .any(|it| it.cells.last().is_some_and(|cell| cell.last >= heard[it.series.writer].news_from)),
+            .any(|it| it.cells.last().is_some_and(|cell| cell.last >= heard[it.series.writer.0].news_from)),
         None => problem.is_active(),
     };
     match problem.reason {
@@ -165,7 +165,7 @@ fn pulse(problem: &Problem<'_>, scene: Scene<'_, '_>, heard: &[&Heard]) -> Pulse
     let (group, mut lag) = (&case.group, i64::MAX);
     for slice in group.series_in(case.episode.span) {
         let last = slice.cells.last().map_or(i64::MIN, |cell| cell.last);
-        lag = lag.min(elapsed(last, heard[slice.series.writer].present));
+        lag = lag.min(elapsed(last, heard[slice.series.writer.0].present));
         if pulse.marks.len() < MOST_MARKS {
             let id = group.signature.map_or_else(|| format!("{:016x}", slice.kind.key.template_id), |it| it.id.clone());
             let place = ruled::place(Member { kind: slice.kind, series: slice.series }, group, scene);

@@ -5,6 +5,7 @@
 //! A thread holds one chunk and one batch, so memory does not grow with the input.
 
 mod chunks;
+mod lock;
 mod stream;
 mod tally;
 
@@ -21,7 +22,8 @@ use logweir_parsers::{Defaults, Record, Scratch};
 use logweir_patterns::Catalogue;
 
 pub(crate) use self::chunks::Chunks;
-use self::stream::{Stream, lock};
+use self::lock::lock;
+use self::stream::Stream;
 use crate::clocks::Clocks;
 use crate::repeats::Repeats;
 use crate::{BatchBuilder, Log, Origin, PartStats};

@@ -1,12 +1,13 @@
 //! One log while threads are reading it.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
 use logweir_parsers::{Assembler, Defaults, Lines, Records, SURVEY_BYTES, Scratch};
 
 use super::chunks::Chunks;
+use super::lock::lock;
 use super::tally::Tally;
 use super::{BatchSink, Output, ReadOptions};
 use crate::{Content, Log, Part, PartStats, RecordReader};
@@ -50,11 +51,6 @@ struct Chunk {
 enum Work<'r> {
     Text(Chunk),
     Records(usize, &'r RecordReader),
-}
-
-/// A poisoned lock means that another thread panicked, which the pool reports. Nothing is gained by a second panic.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl<'r> Stream<'r> {

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use logweir_parsers::nanos::Time;
 use logweir_parsers::{Reading, Record};
 
-use super::stream::lock;
+use super::lock::lock;
 use crate::PartStats;
 
 pub(super) struct Tally<'a> {

@@ -11,8 +11,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use futures::future::join_all;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use super::{Bounds, Progress};
-use crate::gap::some_of;
+use super::Bounds;
+use crate::progress::Progress;
+use crate::words::some_of;
 use crate::{Cluster, Failure, Gap, Reach, Run};
 
 /// Logs that are fetched at once, in all and from one node.

@@ -5,7 +5,6 @@ mod logs;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -14,6 +13,7 @@ use flate2::write::GzEncoder;
 use jiff::Timestamp;
 
 use crate::cluster::Outcome;
+use crate::progress::Progress;
 use crate::{Cluster, Gap, Manifest, Run};
 
 /// How much of the logs is taken.
@@ -27,28 +27,6 @@ pub struct Bounds {
 impl Bounds {
     /// How far logs go back unless a user says.
     pub const USUAL_TIME: Duration = Duration::from_secs(3 * 3600);
-}
-
-/// Counts the lists and logs of a collection.
-#[derive(Debug, Default)]
-pub struct Progress {
-    done: AtomicU64,
-    total: AtomicU64,
-}
-
-impl Progress {
-    /// How many are done, and how many are known of so far.
-    pub fn get(&self) -> (u64, u64) {
-        (self.done.load(Ordering::Relaxed), self.total.load(Ordering::Relaxed))
-    }
-
-    pub(crate) fn add(&self, steps: usize) {
-        self.total.fetch_add(steps as u64, Ordering::Relaxed);
-    }
-
-    pub(crate) fn step(&self) {
-        self.done.fetch_add(1, Ordering::Relaxed);
-    }
 }
 
 pub struct Bundle {

@@ -7,9 +7,10 @@ use std::io;
 use std::sync::Arc;
 
 use super::blob::Blob;
-use super::found::{Found, Place, What, ancestors, normalise};
+use super::found::{Found, What};
 use super::limits::Budget;
 use super::spool::Spool;
+use crate::place::{Place, ancestors, normalise};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Format {

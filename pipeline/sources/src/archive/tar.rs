@@ -8,8 +8,8 @@ use tar::{Archive, Entries, Entry, EntryType};
 use super::{Format, Member, Unpacking, nanoseconds};
 use crate::blob::{Blob, Head, Span};
 use crate::codec::{Codec, Explained};
-use crate::found::{Place, escape, normalise};
 use crate::limits::Meter;
+use crate::place::{Place, escape, normalise};
 use crate::sniff;
 use crate::spool::Spooled;
 

@@ -9,8 +9,8 @@ use zip::extra_fields::ExtraField;
 use super::{Member, Unpacking, nanoseconds};
 use crate::blob::{Blob, Span, SpanReader};
 use crate::codec::{Codec, Explained};
-use crate::found::escape;
 use crate::limits::Meter;
+use crate::place::escape;
 
 const HEADER_BYTES: u64 = 30;
 const ENCRYPTED: u16 = 1;

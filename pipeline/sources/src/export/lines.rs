@@ -8,9 +8,9 @@ use serde_json::Value;
 use super::members::{Member, Object, flatten};
 use super::row::Row;
 use super::{MOST_ROW_BYTES, Sink, document, too_large};
+use crate::envelope::starts_with_time;
 use crate::labels;
 use crate::names::has_shape;
-use crate::sniff::starts_with_time;
 
 const COMMON_LABELS: &str = "Common labels: ";
 /// What Grafana writes above the rows.

@@ -144,7 +144,7 @@ impl Row {
     pub(super) fn is_telling(&self) -> bool {
         match self.evidence {
             Evidence::None => false,
-            Evidence::IfTextIsLogLine => crate::sniff::starts_with_time(self.text.as_bytes()),
+            Evidence::IfTextIsLogLine => crate::envelope::starts_with_time(self.text.as_bytes()),
             Evidence::Plain => true,
         }
     }

@@ -9,7 +9,7 @@ use super::keys::{self, Role};
 use super::members::{Object, flatten};
 use super::row::Row;
 use super::{MOST_ROW_BYTES, Sink, too_large};
-use crate::found::escape;
+use crate::place::escape;
 
 /// The delimiter with which the first line of `head` is such a header.
 pub(super) fn delimiter(head: &[u8]) -> Option<u8> {

@@ -7,7 +7,7 @@ use tokio::sync::mpsc;
 
 use crate::commit::Label;
 use crate::write::Write;
-use crate::{EncodedFile, ParquetEncoder, layout, rows};
+use crate::{EncodedFile, ParquetEncoder, data_path, rows};
 
 /// Adds the records of `logs` to `write`, and returns what was found in each part, in order.
 pub(super) async fn encode(
@@ -31,7 +31,7 @@ pub(super) async fn encode(
             .collect())
     });
     let files = futures::stream::poll_fn(move |context| receiver.poll_recv(context));
-    let (stats, written) = tokio::join!(parsing, write.put_stream(files, layout::MERGED, &label));
+    let (stats, written) = tokio::join!(parsing, write.put_stream(files, data_path::MERGED, &label));
     // A failed write ends the run too, and is the cause to tell.
     written.and(stats)
 }

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use logweir_diagnosis::phrases::shell_word;
-use logweir_diagnosis::{Finding, ObjectRef, Reason, Trouble};
+use logweir_diagnosis::{Finding, ObjectRef, Reason, Severity, Trouble};
 use logweir_patterns::printable;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::tracker::Manner;
-use super::{Alert, AlertKind, AlertStatus, Evidence, Symptom, open};
+use super::changes::Manner;
+
+use super::{Alert, AlertKind, AlertStatus, Evidence, Symptom};
 
 const EVIDENCE_BYTES: usize = 1024;
 const ADVICE_BYTES: usize = 2048;
@@ -68,7 +69,7 @@ pub(super) fn compose(
         cluster: cluster.map(str::to_owned),
         subject: finding.subject.as_ref().map(object),
         affected: finding.affected.iter().take(LISTED).map(object).collect(),
-        severity: open::severity(trouble, symptoms, kind),
+        severity: severity(trouble, symptoms, kind),
         labels: BTreeMap::new(),
         symptoms: symptoms.iter().take(LISTED).map(symptom).collect(),
         references: finding.references.clone(),
@@ -159,4 +160,12 @@ fn shown(masked: &str, limit: usize) -> String {
         }
     }
     if masked.len() > limit { text + "…" } else { text }
+}
+
+/// An alert is for something that needs action, although a report calls it `info` once it is over.
+pub(super) fn severity(trouble: &Trouble, symptoms: &[Trouble], kind: AlertKind) -> Severity {
+    let is_fatal = |it: &Trouble| it.finding.level == Some("fatal") && !it.has_set_severity;
+    let least =
+        if kind == AlertKind::Fatal || symptoms.iter().any(is_fatal) { Severity::Critical } else { Severity::Warning };
+    if trouble.has_set_severity { trouble.finding.severity } else { trouble.finding.severity.max(least) }
 }

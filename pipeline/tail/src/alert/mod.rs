@@ -3,6 +3,7 @@
 //! The rounds `observe` each batch. The `engine` keeps the sums and runs the report's diagnosis on them. The `tracker`
 //! compares each diagnosis with the last, `compose` words what is new, and `deliver` takes it to the receivers.
 
+mod changes;
 mod compose;
 mod deliver;
 mod engine;
@@ -28,11 +29,12 @@ use tokio::sync::{Mutex, mpsc, oneshot, watch};
 use tokio::task::{JoinHandle, JoinSet, spawn_blocking};
 use tokio_util::sync::CancellationToken;
 
+use self::changes::{Changes, Manner};
 use self::deliver::Target;
 use self::engine::{Engine, Message};
 pub use self::message::{Alert, AlertKind, AlertStatus, Evidence, Symptom};
 pub(super) use self::observe::{Observation, Provenance};
-use self::tracker::{Changes, Manner, Tracker};
+use self::tracker::Tracker;
 use super::Options;
 use super::monitor::Monitor;
 use super::spool::Folder;

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use logweir_diagnosis::{Finding, Pulse, Reason, Severity, Trouble};
+use logweir_diagnosis::{Finding, Pulse, Reason, Trouble};
 use logweir_parsers::nanos::{SECOND, time_of, timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::changes::{Changes, Manner};
 use super::compose::{self, compose};
-use super::tracker::{Changes, Manner};
 use super::{Alert, AlertKind, AlertStatus};
 
 /// Records that are this old are counted for good, well before the rollup forgets them.
@@ -129,14 +129,6 @@ fn kind(finding: &Finding) -> AlertKind {
         Reason::Persistent if is_loud => AlertKind::Flood,
         _ => AlertKind::Errors,
     }
-}
-
-/// An alert is for something that needs action, although a report calls it `info` once it is over.
-pub(super) fn severity(trouble: &Trouble, symptoms: &[Trouble], kind: AlertKind) -> Severity {
-    let is_fatal = |it: &Trouble| it.finding.level == Some("fatal") && !it.has_set_severity;
-    let least =
-        if kind == AlertKind::Fatal || symptoms.iter().any(is_fatal) { Severity::Critical } else { Severity::Warning };
-    if trouble.has_set_severity { trouble.finding.severity } else { trouble.finding.severity.max(least) }
 }
 
 /// `None` until the records span a second.

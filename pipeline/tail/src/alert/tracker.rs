@@ -11,26 +11,12 @@ use jiff::Timestamp;
 use logweir_diagnosis::{Look, Pulse, Standing, Trouble};
 use serde::{Deserialize, Serialize};
 
+use super::changes::{Changes, Manner};
 use super::open::Open;
 use super::{Alert, AlertStatus};
 
 /// More at once would be a flood of alerts. The others start as these end, the worst first.
 const MOST_OPEN: usize = 1000;
-
-/// What the command line says of alerts.
-pub(super) struct Manner {
-    pub(super) resolve_after: Duration,
-    /// Where the records are kept, as the user named it.
-    pub(super) store: Option<String>,
-}
-
-#[derive(Default)]
-pub(super) struct Changes {
-    /// For every receiver.
-    pub(super) told: Vec<Alert>,
-    /// Alerts that go on under other labels. Alertmanager knows an alert by its labels, and must end the old ones.
-    pub(super) relabelled: Vec<Alert>,
-}
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Tracker {

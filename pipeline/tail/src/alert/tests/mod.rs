@@ -17,7 +17,8 @@ use logweir_parsers::nanos::SECOND;
 use logweir_parsers::{Level, Record};
 use logweir_patterns::Catalogue;
 
-use super::tracker::{Manner, Tracker};
+use super::changes::Manner;
+use super::tracker::Tracker;
 use super::{Alert, AlertKind, AlertStatus};
 use crate::salvage;
 

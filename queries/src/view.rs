@@ -15,7 +15,7 @@ use datafusion::logical_expr::{Expr, LogicalPlan, TableType};
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::prelude::SessionContext;
 
-use crate::engine::{CATALOG, SCHEMA};
+use crate::configuration::{CATALOG, SCHEMA};
 
 /// A context like `base` whose only table is this one.
 pub(crate) fn with_only(base: &SessionContext, name: &str, table: View) -> Result<SessionContext> {
@@ -24,7 +24,7 @@ pub(crate) fn with_only(base: &SessionContext, name: &str, table: View) -> Resul
     with_schema(base, Arc::new(schema))
 }
 
-pub(super) fn with_schema(base: &SessionContext, schema: Arc<dyn SchemaProvider>) -> Result<SessionContext> {
+pub(crate) fn with_schema(base: &SessionContext, schema: Arc<dyn SchemaProvider>) -> Result<SessionContext> {
     let catalog = MemoryCatalogProvider::new();
     catalog.register_schema(SCHEMA, schema)?;
     let catalogs = MemoryCatalogProviderList::new();
