@@ -8,18 +8,24 @@ use toml::de::{DeTable, DeValue};
 
 const PROSE: [&str; 4] = ["title", "component", "cause", "check"];
 
+/// These come first, and the other files by name. The order is that of `signatures list` and of a record's tags.
+const FIRST: [&str; 10] =
+    ["control-plane", "etcd", "startup", "tls", "kubelet", "runtime", "cni", "traffic", "storage", "kernel"];
+
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=catalogue");
-    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let mut areas = Vec::new();
     for file in fs::read_dir("catalogue")? {
-        let file = file?;
-        let (path, target) = (file.path(), out.join(file.file_name()).with_extension("json"));
-        if path.extension().is_some_and(|extension| extension == "toml") {
-            let entries = entries(&fs::read_to_string(&path)?).map_err(|why| format!("{}: {why}", path.display()))?;
-            fs::write(target, entries)?;
-        }
+        areas.extend(file?.file_name().to_string_lossy().strip_suffix(".toml").map(str::to_owned));
     }
-    Ok(())
+    areas.sort_by_cached_key(|area| (FIRST.iter().position(|it| it == area).unwrap_or(FIRST.len()), area.clone()));
+    let mut code = Vec::new();
+    for name in areas.into_iter().map(|area| area + ".toml") {
+        let path = format!("catalogue/{name}");
+        let entries = entries(&fs::read_to_string(&path)?).map_err(|why| format!("{path}: {why}"))?;
+        code.push(format!("({name:?}, {entries:?})"));
+    }
+    Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("areas.rs"), format!("&[{}]", code.join(",")))?)
 }
 
 /// For each signature, the line of its id and its table, with its prose unwrapped.

@@ -123,7 +123,7 @@ pub(crate) struct FilterArgs {
     /// From this namespace; * stands for any text; may be repeated, as may the next three
     #[arg(long, value_name = "NAME", help_heading = CHOOSING)]
     namespace: Vec<String>,
-    /// From this pod
+    /// From this pod; report, show, rate and first also take its workload, or the start of its name
     #[arg(long, value_name = "NAME", help_heading = CHOOSING)]
     pod: Vec<String>,
     /// From this component: the container, else the app, else the file's name

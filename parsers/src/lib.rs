@@ -38,6 +38,12 @@ mod scan;
 mod scratch;
 mod time;
 
+#[cfg(test)]
+extern crate self as logweir_parsers;
+#[cfg(test)]
+#[path = "../tests/support/mod.rs"]
+mod support;
+
 pub use assemble::{Assembler, Records, SURVEY_BYTES};
 pub use defaults::Defaults;
 pub use entry::{Entry, parse_entries};

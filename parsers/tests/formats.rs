@@ -3,66 +3,10 @@
 mod support;
 
 use logweir_parsers::{Defaults, Entry, Level, Parser, parse_entries, parse_time, recognises};
-use support::{Row, defaults, rows, rows_with};
-
-/// Time, level, format, logger, caller, message and fields of the only record, as one line.
-#[track_caller]
-fn only(log: &str) -> String {
-    let [row] = &rows(log)[..] else { panic!("not one record: {:#?}", rows(log)) };
-    row.summary()
-}
+use support::{Row, defaults, only, rows, rows_with};
 
 fn messages(log: &str) -> Vec<String> {
     rows(log).into_iter().map(|row| row.message).collect()
-}
-
-#[test]
-fn calico() {
-    assert_eq!(
-        only(r#"2024-02-01 09:30:00.123 [WARNING][65] felix/health.go 211: Reporter is not ready. name="int dp" n=2"#),
-        "2024-02-01T09:30:00.123Z warn calico felix/health.go:211 | Reporter is not ready. | name=int dp, n=2"
-    );
-    assert_eq!(
-        only("2024-02-01 09:30:00.123 [INFO][9] startup/startup.go 42: Using a=b as found"),
-        "2024-02-01T09:30:00.123Z info calico startup/startup.go:42 | Using a=b as found | "
-    );
-}
-
-#[test]
-fn coredns() {
-    assert_eq!(
-        only("2024-02-01T09:30:00.123456789Z [ERROR] plugin/errors: 2 a.test. A: read udp: i/o timeout"),
-        "2024-02-01T09:30:00.123456789Z error coredns | plugin/errors: 2 a.test. A: read udp: i/o timeout | "
-    );
-    let query = r#"2019-02-01T09:30:00.5Z [INFO] 10.0.0.9:5353 - 7 "A IN a.test. udp 9 false 512" NOERROR qr 9 0.1s"#;
-    assert!(only(query).starts_with("2019-02-01T09:30:00.5Z info coredns | 10.0.0.9:5353 - 7"));
-    assert_eq!(rows("[ERROR] a script's own")[0].level, Some(Level::Error));
-}
-
-#[test]
-fn nginx() {
-    assert_eq!(
-        only(
-            r#"2024/02/01 09:30:00 [crit] 31#31: *77 no live upstreams, client: 10.0.0.9, request: "GET /a,b HTTP/2.0""#
-        ),
-        "2024-02-01T09:30:00Z fatal nginx | no live upstreams | connection=77, client=10.0.0.9, request=GET /a,b HTTP/2.0"
-    );
-    assert_eq!(
-        only("2024/02/01 09:30:00 [notice] 1#1: start worker"),
-        "2024-02-01T09:30:00Z info nginx | start worker | "
-    );
-}
-
-#[test]
-fn old_etcd() {
-    assert_eq!(
-        only("2019-07-02 09:02:18.589183 W | etcdserver: server is likely overloaded"),
-        "2019-07-02T09:02:18.589183Z warn etcd etcdserver | server is likely overloaded | "
-    );
-    assert_eq!(
-        only("raft2020/01/02 15:04:05 INFO: a1 became leader"),
-        "2020-01-02T15:04:05Z info etcd raft | a1 became leader | "
-    );
 }
 
 #[test]

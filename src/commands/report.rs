@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use logweir_diagnosis::numbering;
+use logweir_queries::investigation::Investigation;
 use logweir_queries::report::{self, Report};
+use logweir_queries::{Inputs, Session};
 
 use super::diagnosing::BaselineArgs;
 use crate::args::InputArgs;
@@ -77,6 +79,15 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Outcome> {
     options.all = args.all || format == report::Format::Html || args.finding.is_some();
     (options.keep_secrets, options.surroundings) = (args.no_redact, format == report::Format::Html);
     let mut analysis = report::analyse(&inputs, &options).await?;
+    let can_be_read_again =
+        args.input.inputs.iter().all(|path| path.is_file() || path.is_dir() || path.starts_with("s3:"));
+    if analysis.report.summary.records == 0
+        && analysis.report.findings.is_empty()
+        && can_be_read_again
+        && find_pods(&mut inputs).await?
+    {
+        analysis = report::analyse(&inputs, &options).await?;
+    }
     if let Some(note) = note {
         analysis.report.summary.notes.insert(0, note);
     }
@@ -104,6 +115,19 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Outcome> {
         _ if has_failed => Ok(Outcome::FailOnMet),
         _ => Ok(outcome),
     }
+}
+
+/// Lets `--pod` name a workload or the start of a name, which costs another reading. Says whether it does.
+async fn find_pods(inputs: &mut Inputs) -> anyhow::Result<bool> {
+    if inputs.filter.pod.iter().all(|name| name.contains('*')) {
+        return Ok(false);
+    }
+    let mut unfiltered = inputs.clone();
+    let asked = std::mem::take(&mut unfiltered.filter);
+    let session = Session::open(&unfiltered).await?;
+    let investigation = Investigation::new(&session, &unfiltered, Default::default(), Vec::new())?;
+    investigation.find_pods(&mut inputs.filter).await?.iter().for_each(messages::note);
+    Ok(inputs.filter != asked)
 }
 
 impl Args {

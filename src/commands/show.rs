@@ -37,7 +37,7 @@ pub(crate) struct Args {
     /// All about an object, such as worker-2, shop/cart or svc/cart: its state, Events and logs, and what names it
     #[arg(long, value_name = "NAME", help_heading = CHOOSING)]
     about: Option<String>,
-    /// Those around a line of a log, whose path may be shortened to its end, or of all logs around a time
+    /// Those around a line of a log, named by the end of its path or by its pod, or of all logs around a time
     #[arg(long, value_name = "FILE:LINE|TIME", value_parser = place, conflicts_with = "follow", help_heading = CHOOSING)]
     around: Option<Place>,
     /// Also the N records before and after each, from the same source [default: 0, and 10 with --around]
@@ -151,6 +151,7 @@ impl Args {
         let (style, mut show) = (self.question.output.style()?, Show::new(selection));
         show.context = self.context.filter(|_| self.around.is_none()).unwrap_or(0);
         show.colour = style.colour;
+        show.brief_events = !self.verbatim && (self.finding.is_some() || self.about.is_some());
         show.verbatim = self.verbatim && style.width.is_none();
         show.places = match (self.with_filename, self.prefix || style.width.is_some()) {
             (true, _) => Places::Prefixes,

@@ -8,6 +8,7 @@ mod cookbook;
 mod deploy;
 mod differential;
 mod formats;
+mod guide;
 mod indexes;
 mod keeping;
 mod kubernetes;

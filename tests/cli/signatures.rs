@@ -91,7 +91,7 @@ fn the_built_in_signatures_pass_and_can_be_tried() {
     logweir(["signatures", "test"]).exits(0).prints(": ok");
     logweir(["signatures", "test", "--on", "samples/cidr-flood", "--on", "no-such-file"])
         .exits(3)
-        .prints("cidr-exhausted: 5272 records")
+        .prints("cidr-exhausted: 5,272 records")
         .prints("    2636  Event occurred: CIDRNotAvailable")
         .complains("no-such-file");
     logweir(["signatures", "test", "--line", r#"{"level":"warn","ts":1,"msg":"rejected connection","error":"EOF"}"#])

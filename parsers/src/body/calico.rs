@@ -28,3 +28,22 @@ pub(super) fn read<'a>(line: &'a str, cx: &mut Context<'a>) -> Option<Body<'a>> 
     };
     Some(logfmt::with_final_pairs(body, cx))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::support::only;
+
+    #[test]
+    fn its_lines_are_read() {
+        assert_eq!(
+            only(
+                r#"2024-02-01 09:30:00.123 [WARNING][65] felix/health.go 211: Reporter is not ready. name="int dp" n=2"#
+            ),
+            "2024-02-01T09:30:00.123Z warn calico felix/health.go:211 | Reporter is not ready. | name=int dp, n=2"
+        );
+        assert_eq!(
+            only("2024-02-01 09:30:00.123 [INFO][9] startup/startup.go 42: Using a=b as found"),
+            "2024-02-01T09:30:00.123Z info calico startup/startup.go:42 | Using a=b as found | "
+        );
+    }
+}

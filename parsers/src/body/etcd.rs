@@ -33,3 +33,20 @@ pub(super) fn read<'a>(line: &'a str, _: &mut Context<'a>) -> Option<Body<'a>> {
     let stamp = Some(Stamp::Local(local));
     Some(Body { takes_prose: true, stamp, level: Some(level), logger, ..Body::new("etcd", message) })
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::support::only;
+
+    #[test]
+    fn its_lines_are_read() {
+        assert_eq!(
+            only("2019-07-02 09:02:18.589183 W | etcdserver: server is likely overloaded"),
+            "2019-07-02T09:02:18.589183Z warn etcd etcdserver | server is likely overloaded | "
+        );
+        assert_eq!(
+            only("raft2020/01/02 15:04:05 INFO: a1 became leader"),
+            "2020-01-02T15:04:05Z info etcd raft | a1 became leader | "
+        );
+    }
+}

@@ -21,3 +21,21 @@ pub(super) fn read<'a>(line: &'a str, cx: &mut Context<'a>) -> Option<Body<'a>> 
     let level = Some(status::level(code));
     Some(Body { stamp: Some(stamp), level, fields: cx.take_fields(), ..Body::new("access", message) })
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::support::only;
+
+    #[test]
+    fn a_request_has_the_level_of_its_status() {
+        assert_eq!(
+            only(r#"[GIN] 2024/02/01 - 09:30:00 | 200 |    1.2ms |    10.0.0.9 | GET      "/api""#),
+            "2024-02-01T09:30:00Z info access | GET /api | client=10.0.0.9, status=200, latency=1.2ms"
+        );
+    }
+
+    #[test]
+    fn a_line_without_cells_is_left_to_other_formats() {
+        assert_eq!(only("[GIN] starting"), "2024-06-01T00:00:00Z - text | [GIN] starting | ");
+    }
+}

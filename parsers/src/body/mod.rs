@@ -1,4 +1,4 @@
-//! What a program wrote, once the envelopes are off. To add a format, write its file and list it in [`READERS`].
+//! What a program wrote, once the envelopes are off. docs/internals/adding-a-format.md tells how to add a format.
 
 mod access;
 mod audit;

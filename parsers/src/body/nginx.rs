@@ -49,3 +49,22 @@ fn collect_request<'a>(mut text: &'a str, cx: &mut Context<'a>) -> Option<()> {
     }
     Some(())
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::support::only;
+
+    #[test]
+    fn its_lines_are_read() {
+        assert_eq!(
+            only(
+                r#"2024/02/01 09:30:00 [crit] 31#31: *77 no live upstreams, client: 10.0.0.9, request: "GET /a,b HTTP/2.0""#
+            ),
+            "2024-02-01T09:30:00Z fatal nginx | no live upstreams | connection=77, client=10.0.0.9, request=GET /a,b HTTP/2.0"
+        );
+        assert_eq!(
+            only("2024/02/01 09:30:00 [notice] 1#1: start worker"),
+            "2024-02-01T09:30:00Z info nginx | start worker | "
+        );
+    }
+}

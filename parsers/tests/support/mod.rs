@@ -67,3 +67,10 @@ pub(crate) fn rows_with(log: impl AsRef<[u8]>, defaults: &Defaults) -> Vec<Row> 
     rows.sort_by_key(|row| row.seq);
     rows
 }
+
+/// Time, level, format, logger, caller, message and fields of the only record, as one line.
+#[track_caller]
+pub(crate) fn only(log: &str) -> String {
+    let [row] = &rows(log)[..] else { panic!("not one record: {:#?}", rows(log)) };
+    row.summary()
+}

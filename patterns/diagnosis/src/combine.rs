@@ -49,6 +49,7 @@ pub fn combine(mut reports: Vec<Report>, all: bool) -> Option<Report> {
         other,
         other_omitted: omitted + reports.iter().map(|it| it.other_omitted).sum::<usize>(),
         other_by_reason: reasons(&reports),
+        excerpt: None,
         baseline: comparison(&reports.iter().filter_map(|it| it.baseline.as_ref()).collect::<Vec<_>>(), all),
         arguments: Vec::new(),
     })

@@ -240,6 +240,7 @@ impl<'r> Draft<'r> {
             other,
             other_omitted: *other_omitted,
             other_by_reason: other_by_reason.clone(),
+            excerpt: None,
             baseline: self.baseline.as_ref().map(compare),
             arguments: Vec::new(),
         };

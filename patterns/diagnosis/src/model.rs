@@ -26,6 +26,16 @@ pub struct Report {
     /// The inputs and flags that give this report, for the commands that it suggests. Without any, they say `INPUT`.
     #[serde(skip)]
     pub arguments: Vec<String>,
+    /// If it tells only one of several problems, which one.
+    #[serde(skip)]
+    pub excerpt: Option<Excerpt>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Excerpt {
+    /// From 1.
+    pub number: usize,
+    pub of: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

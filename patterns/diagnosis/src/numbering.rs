@@ -1,11 +1,16 @@
 //! The numbers by which a report's reader names a finding: `2` for the second problem, `2.1` for its first symptom.
 
-use crate::model::{Finding, Report};
+use crate::model::{Excerpt, Finding, Report};
 use crate::phrases::count;
+
+/// That of the first problem that `report` tells.
+pub fn first_number(report: &Report) -> usize {
+    report.excerpt.map_or(1, |it| it.number)
+}
 
 /// One for each of the report's findings.
 pub fn labels(report: &Report) -> Vec<String> {
-    let (mut problem, mut symptom) = (0, 0);
+    let (mut problem, mut symptom) = (first_number(report) - 1, 0);
     let label = |finding: &Finding| {
         if finding.symptom_of.is_none() {
             (problem, symptom) = (problem + 1, 0);
@@ -40,14 +45,12 @@ pub fn keep_one_problem(report: &mut Report, name: &str) -> Result<(), String> {
     let (entry, label) = find(report, name)?;
     let label =
         label.ok_or_else(|| format!("{0} needs no action; `logweir show --finding {0}` has its lines", entry.id))?;
-    let number = |label: &str| label.split('.').next().map(str::to_owned);
+    let number = |label: &str| label.split('.').next()?.parse::<usize>().ok();
     let (wanted, all) = (number(&label), problems(report));
     let mut labels = labels(report).into_iter();
     report.findings.retain(|_| labels.next().is_some_and(|label| number(&label) == wanted));
     (report.other, report.other_omitted, report.other_by_reason, report.baseline) = Default::default();
-    if all > 1 {
-        report.summary.notes.insert(0, format!("This is problem {} of {all}.", wanted.unwrap_or_default()));
-    }
+    report.excerpt = wanted.filter(|_| all > 1).map(|number| Excerpt { number, of: all as usize });
     Ok(())
 }
 

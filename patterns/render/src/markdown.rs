@@ -6,7 +6,7 @@ use logweir_patterns::printable;
 
 use crate::family::{NAMED_BRIEFLY, SYMPTOMS_LISTED, families, first, told_in_full};
 use crate::words::{self, Clock, Names};
-use logweir_diagnosis::{Comparison, Finding, Report};
+use logweir_diagnosis::{Comparison, Finding, Report, numbering};
 
 const EVIDENCE_LINES: usize = 20;
 
@@ -17,19 +17,20 @@ pub(crate) fn render(report: &Report, all: bool) -> String {
     blocks.push(format!("{}.", words::scope(report)));
     let families = families(&report.findings);
     let told = &families[..told_in_full(report, &families, all)];
-    for (number, family) in (1..).zip(told) {
+    for (number, family) in (numbering::first_number(report)..).zip(told) {
         blocks.push(format!("### {number}. {}", title(family.cause)));
         blocks.extend(finding(family.cause, clock));
         blocks.push(format!("**Lines:** {}", code(&words::show_command(report, family.cause).join(" "))));
         if !family.symptoms.is_empty() {
             blocks.push("**Followed by**".to_owned());
-            blocks.push(outlines(family.symptoms.iter().collect(), SYMPTOMS_LISTED * 2, all, clock));
+            let numbered = (1..).zip(family.symptoms).map(|(place, it)| (format!("{number}.{place}"), it));
+            blocks.push(outlines(numbered.collect(), SYMPTOMS_LISTED * 2, all, clock));
         }
     }
     if families.len() > told.len() {
         blocks.push("### Further problems".to_owned());
         blocks.push(outlines(
-            families[told.len()..].iter().map(|family| family.cause).collect(),
+            (1..).zip(&families).skip(told.len()).map(|(number, family)| (format!("{number}"), family.cause)).collect(),
             NAMED_BRIEFLY,
             all,
             clock,
@@ -67,13 +68,13 @@ fn finding(finding: &Finding, clock: Clock) -> Vec<String> {
     [tags.join(" · "), list(facts.into_iter(), 0)].into_iter().chain(evidence).collect()
 }
 
-fn outlines(findings: Vec<&Finding>, limit: usize, all: bool, clock: Clock) -> String {
+fn outlines(findings: Vec<(String, &Finding)>, limit: usize, all: bool, clock: Clock) -> String {
     let (listed, more) = first(&findings, limit, all);
-    let outline = |it: &&Finding| {
+    let outline = |(number, it): &(String, &Finding)| {
         let why = it.link.as_ref().map_or(String::new(), |why| format!(" ({})", prose(why)));
         let facts = [clock.outline(it), words::place(&it.evidence)];
         let facts: Vec<_> = facts.iter().filter(|fact| !fact.is_empty()).map(|fact| code(fact)).collect();
-        format!("{}{why}: {}", title(it), facts.join(", "))
+        format!("**{number}** {}{why}: {}", title(it), facts.join(", "))
     };
     list(listed.iter().map(outline), more)
 }

@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthStr;
 use crate::family::{Family, NAMED_BRIEFLY, SYMPTOMS_LISTED, families, first, told_in_full};
 use crate::words::{self, Clock, Names};
 use crate::wrap::{one_line, shorten, wrap};
-use logweir_diagnosis::{Comparison, Evidence, Finding, Report};
+use logweir_diagnosis::{Comparison, Evidence, Finding, Report, numbering};
 
 /// The columns before a fact's text: an indent and a label.
 const MARGIN: usize = 13;
@@ -41,7 +41,7 @@ pub(crate) fn render(report: &Report, all: bool, width: usize, colour: bool) -> 
     page.paragraph("", &words::scope(report), DIM);
     let families = families(&report.findings);
     let (told, rest) = families.split_at(told_in_full(report, &families, all));
-    for (number, family) in (1..).zip(told) {
+    for (number, family) in (numbering::first_number(report)..).zip(told) {
         page.family(number, family);
     }
     let (current, over) = rest.split_at(rest.iter().rposition(|family| !family.is_over()).map_or(0, |at| at + 1));

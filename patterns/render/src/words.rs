@@ -29,6 +29,9 @@ pub fn verdict(report: &Report) -> String {
         going if going == families.len() => "; still going".to_owned(),
         going => format!("; {going} still going"),
     };
+    if let Some(excerpt) = report.excerpt {
+        return format!("Problem {} of {}{state}", excerpt.number, excerpt.of);
+    }
     let summary = &report.summary;
     match (families.len() as u64, symptoms as u64) {
         _ if summary.records == 0 && summary.cluster.is_none() => "No records to judge".to_owned(),

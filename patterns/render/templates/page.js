@@ -25,7 +25,12 @@
   function applyFilter() {
     const words = byId("filter").value.toLowerCase().split(/\s+/).filter(Boolean);
     const [isOn, entries] = [words.length > 0, all("[data-search]")];
-    entries.forEach((entry) => (entry.hidden = !words.every((word) => entry.dataset.search.includes(word))));
+    // Where the page has worker-1, that word does not mean worker-10.
+    const tests = words.map((word) => {
+      const hasWhole = ({ dataset }) => dataset.search.split(word).slice(1).some((rest) => !/^\d/.test(rest));
+      return /\d$/.test(word) && entries.some(hasWhole) ? hasWhole : ({ dataset }) => dataset.search.includes(word);
+    });
+    entries.forEach((entry) => (entry.hidden = !tests.every((test) => test(entry))));
     all(".timeline a").forEach((row) => (row.hidden = byId(row.hash.slice(1)).hidden));
     all(".entries, .rest").forEach((part) => (part.hidden = isOn && !part.querySelector("[data-search]:not([hidden])")));
     if (isOn) all(".rest").forEach((rest) => (rest.open = true));

@@ -17,49 +17,8 @@ use precision::Precision;
 pub use precision::Sequence;
 pub use verify::Problem;
 
-macro_rules! areas {
-    ($($name:literal),* $(,)?) => {
-        &[$((concat!($name, ".toml"), include_str!(concat!(env!("OUT_DIR"), "/", $name, ".json")))),*]
-    };
-}
-
-const BUILTIN: &[(&str, &str)] = areas![
-    "control-plane",
-    "etcd",
-    "startup",
-    "tls",
-    "kubelet",
-    "runtime",
-    "cni",
-    "traffic",
-    "storage",
-    "kernel",
-    "apiserver",
-    "brokers",
-    "calico",
-    "certificates",
-    "cilium",
-    "cloud",
-    "controllers",
-    "databases",
-    "delivery",
-    "distributions",
-    "gpu",
-    "host",
-    "images",
-    "ingress",
-    "mesh",
-    "monitoring",
-    "mounts",
-    "openshift",
-    "pod-networks",
-    "pods",
-    "programs",
-    "scaling",
-    "search",
-    "services",
-    "storage-systems"
-];
+/// The name of each file in `catalogue/`, and its signatures as `build.rs` gives them.
+const BUILTIN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/areas.rs"));
 
 /// One kind of failure, and how logs word it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

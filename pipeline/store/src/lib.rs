@@ -2,7 +2,7 @@
 //!
 //! A writer first puts its files in place, where no reader looks for them yet, and then creates the next numbered
 //! commit. Only one writer can create it; any other reads it, checks that its own change still holds, and tries the
-//! number after. docs/store.md specifies the format.
+//! number after. docs/internals/store-format.md specifies the format.
 //!
 //! A [`Store`] gives a [`Snapshot`], which lists its [`DataFile`]s. Records come in by an [`Intake`] of files, or by an
 //! [`Append`] of batches that a [`ParquetEncoder`] has made into [`EncodedFile`]s. A [`Merge`], a [`Retention`] and a

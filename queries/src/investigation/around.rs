@@ -2,9 +2,11 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use datafusion::prelude::{col, lit};
+use logweir_diagnosis::short_pod_name;
 
 use super::inputs::Investigation;
 use super::pages::{Order, Position};
+use super::pods::pods;
 use crate::questions::{Query, Record, Selection};
 use crate::{Condition, Filter};
 
@@ -13,7 +15,7 @@ const LOGS_NAMED: usize = 5;
 
 #[derive(Clone, Debug)]
 pub enum Around {
-    /// The name of a log or the end of it, in which `*` stands for any text, and a line.
+    /// The name of a log or the end of it, in which `*` stands for any text, or that of its pod; and a line.
     Line(String, i64),
     Record(Position),
     /// In nanoseconds since 1970.
@@ -73,15 +75,15 @@ impl Investigation {
 
     async fn record_at(&self, name: &str, line: i64) -> Result<Position> {
         let name = name.trim_start_matches("./");
-        let conditions =
-            [name.to_owned(), format!("*/{name}"), format!("*!{name}")].map(|it| Condition::named("source", &it));
-        let mut query = Query::new(include_str!("../../sql/line.sql"));
-        query.set("line", line);
-        Selection { filter: Filter { conditions: conditions.into(), ..Filter::default() }, ..Selection::default() }
-            .fill(&mut query);
-        let (mut rows, mut found) = (query.run(&self.session).await?, Vec::new());
-        while let Some(batch) = rows.next().await? {
-            found.extend(Record::of_batch(&batch)?);
+        let mut logs = [name.to_owned(), format!("*/{name}"), format!("*!{name}")]
+            .map(|it| Condition::named("source", &it))
+            .to_vec();
+        let mut found = self.last_records(&logs, line).await?;
+        if found.is_empty() && self.last_records(&logs, i64::MAX).await?.is_empty() {
+            logs = self.logs_of_pod(name).await?.with_context(|| {
+                format!("no log or pod is named {name}; `logweir sources` lists the logs, and the lines of a manifest are not kept")
+            })?;
+            found = self.last_records(&logs, line).await?;
         }
         if found.iter().any(|it| it.source == name) {
             found.retain(|it| it.source == name);
@@ -90,9 +92,7 @@ impl Investigation {
             let names: Vec<_> = found.iter().take(LOGS_NAMED).map(|it| format!("\n  {}", it.source)).collect();
             bail!("{} logs are named {name}; give more of the path:{}", found.len(), names.concat());
         }
-        let record = found.first().with_context(|| {
-            format!("no log named {name} has a record at line {line}; the lines of a manifest are not kept, only what they say of its objects")
-        })?;
+        let record = found.first().with_context(|| format!("{name} has no record at line {line}"))?;
         let position = Position::of(record);
         if record.line < Some(line) {
             let last = self.records(&Selection::default().within(position.expr())).await?;
@@ -100,5 +100,30 @@ impl Investigation {
             ensure!(line <= end, "{} ends at line {end}", record.source);
         }
         Ok(position)
+    }
+
+    /// For `POD` or `POD/CONTAINER`, where the pod's name may be short, as it is before each line on a terminal.
+    async fn logs_of_pod(&self, name: &str) -> Result<Option<Vec<Condition>>> {
+        let (pod, container) = name.split_once('/').map_or((name, None), |(pod, container)| (pod, Some(container)));
+        let known = pods(&self.session, Filter::default()).await?;
+        let pods = known.iter().filter(|it| *it == pod || short_pod_name(it) == pod);
+        let pods: Vec<_> = pods.map(|it| Condition::named("pod", it)).collect();
+        let others = [Condition::named("format", "event").negated()]
+            .into_iter()
+            .chain(container.map(|it| Condition::named("container", it)));
+        Ok((!pods.is_empty()).then(|| pods.into_iter().chain(others).collect()))
+    }
+
+    /// In each of the `logs`, the last record that begins no later than `line`.
+    async fn last_records(&self, logs: &[Condition], line: i64) -> Result<Vec<Record>> {
+        let mut query = Query::new(include_str!("../../sql/line.sql"));
+        query.set("line", line);
+        Selection { filter: Filter { conditions: logs.into(), ..Filter::default() }, ..Selection::default() }
+            .fill(&mut query);
+        let (mut rows, mut found) = (query.run(&self.session).await?, Vec::new());
+        while let Some(batch) = rows.next().await? {
+            found.extend(Record::of_batch(&batch)?);
+        }
+        Ok(found)
     }
 }

@@ -41,8 +41,9 @@ impl Overview {
             objects.extend(all.clone().filter(|it| it.id().kind == "Pod" && is_begun(&it.id().name)));
         }
         let last = name.rsplit(['/', ' ']).next().unwrap_or(name);
+        let near = || nearest(last, all.clone().map(|it| it.id().name.as_str()));
         match objects.len() {
-            0 => match all.clone().find(|it| Some(it.id().name.as_str()) == nearest(last, [it.id().name.as_str()])) {
+            0 => match near().and_then(|near| all.clone().find(|it| it.id().name == near)) {
                 Some(near) => bail!("there is no object {name}; did you mean {}?", near.address()),
                 None => bail!("neither the state nor the logs have an object {name}; search for it as text"),
             },

@@ -8,6 +8,7 @@ use logweir_diagnosis::{is_like, short_pod_name};
 
 use super::inputs::Investigation;
 use super::objects::is_named;
+use crate::mistake::nearest;
 use crate::questions::{Query, Selection};
 use crate::{Condition, Filter, Session};
 
@@ -41,8 +42,12 @@ impl Investigation {
                 found.extend(known.iter().filter(is_meant));
                 sentences.extend(match workloads.first() {
                     Some(workload) => Some(format!("--pod {name} stands for the pods of {}", workload.id())),
+                    None if !found.is_empty() => Some(format!("--pod {name} stands for the pods whose names start so")),
                     None => {
-                        (!found.is_empty()).then(|| format!("--pod {name} stands for the pods whose names start so"))
+                        let workloads = overview.objects().filter(|it| it.is_workload()).map(|it| &it.id().name);
+                        let near = nearest(name, workloads.chain(&known).map(String::as_str));
+                        near.filter(|near| near != name)
+                            .map(|near| format!("no pod is named {name}; did you mean {near}?"))
                     }
                 });
                 // A pattern also takes the pods that are yet to come.
@@ -57,7 +62,7 @@ impl Investigation {
     }
 }
 
-async fn pods(session: &Session, filter: Filter) -> Result<Vec<String>> {
+pub(super) async fn pods(session: &Session, filter: Filter) -> Result<Vec<String>> {
     let mut query = Query::new("SELECT DISTINCT pod FROM logs WHERE {condition}");
     Selection { filter, ..Selection::default() }.within(col("pod").is_not_null()).fill(&mut query);
     Ok(query.texts(session).await?.into_iter().flatten().flatten().collect())

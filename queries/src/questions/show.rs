@@ -32,6 +32,8 @@ pub struct Show {
     pub colour: bool,
     /// Whether control characters are printed as they are, and not made visible.
     pub verbatim: bool,
+    /// Whether an Event is one line, and not its manifest. With [`Places::Writers`] it always is.
+    pub brief_events: bool,
 }
 
 /// How the text says where a record stands.
@@ -49,7 +51,7 @@ pub enum Places {
 
 impl Show {
     pub fn new(selection: Selection) -> Show {
-        Show { selection, context: 0, places: Places::Nowhere, colour: false, verbatim: false }
+        Show { selection, context: 0, places: Places::Nowhere, colour: false, verbatim: false, brief_events: false }
     }
 
     /// Rows of `ts`, `source`, `line` and `raw`; with context also `matched`, and `record`, which counts in the source.
@@ -94,10 +96,8 @@ pub struct Printer {
 
 impl Printer {
     pub async fn print(&mut self, show: &Show, session: &Session, out: &mut dyn Write) -> Result<()> {
-        let query = match show.places {
-            Places::Writers => show.selecting(Record::WHOLE),
-            _ => show.query(),
-        };
+        let is_brief = show.brief_events || show.places == Places::Writers;
+        let query = if is_brief { show.selecting(Record::WHOLE) } else { show.query() };
         // A program that reads the lines must get each once.
         let is_told = |it: &&Record| it.kind != RecordKind::Evidence || show.places == Places::Writers;
         let (mut rows, mut state) = (query.run(session).await?, show.selection.state().filter(is_told).peekable());
@@ -109,7 +109,9 @@ impl Printer {
             }
             for record in &records {
                 while let Some(earlier) = state.next_if(|it| it.ts <= record.ts) {
-                    self.record(show, earlier, out)?;
+                    if earlier.kind != RecordKind::Evidence || earlier.place() != record.place() {
+                        self.record(show, earlier, out)?;
+                    }
                 }
                 self.record(show, record, out)?;
             }

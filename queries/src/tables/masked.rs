@@ -8,8 +8,6 @@ use datafusion::catalog::TableProvider;
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::datasource::provider_as_source;
 use datafusion::error::Result;
-use datafusion::logical_expr::expr::ScalarFunction;
-use datafusion::logical_expr::expr_rewriter::NamePreserver;
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder};
 use datafusion::optimizer::{ApplyOrder, OptimizerConfig, OptimizerRule};
 use datafusion::prelude::ident;
@@ -30,8 +28,7 @@ pub(super) fn table(name: &str, table: Arc<dyn TableProvider>) -> Result<Arc<dyn
     Ok(Arc::new(View::new(plan.build()?)))
 }
 
-/// Masks no more than comes out: a condition tests the text as it is stored, with the help of the indexes, and of the
-/// fields only the one that is asked for is masked.
+/// Masks no more than comes out: a condition tests the text as it is stored, with the help of the indexes.
 #[derive(Debug)]
 pub(super) struct MaskLess;
 
@@ -45,15 +42,11 @@ impl OptimizerRule for MaskLess {
     }
 
     fn rewrite(&self, plan: LogicalPlan, _: &dyn OptimizerConfig) -> Result<Transformed<LogicalPlan>> {
-        let (names, is_condition) = (NamePreserver::new(&plan), matches!(plan, LogicalPlan::Filter(_)));
-        plan.map_expressions(|expr| {
-            let name = names.save(&expr);
-            let less = expr.transform_up(|expr| {
-                let less = if is_condition { unmasked(&expr).cloned() } else { one_field(&expr) };
-                Ok(less.map_or(Transformed::no(expr), Transformed::yes))
-            });
-            Ok(less?.update_data(|expr| name.restore(expr)))
-        })
+        if !matches!(plan, LogicalPlan::Filter(_)) {
+            return Ok(Transformed::no(plan));
+        }
+        let stored = |expr: Expr| Ok(unmasked(&expr).cloned().map_or(Transformed::no(expr), Transformed::yes));
+        plan.map_expressions(|condition| condition.transform_up(stored))
     }
 }
 
@@ -62,12 +55,4 @@ fn unmasked(expr: &Expr) -> Option<&Expr> {
         Expr::ScalarFunction(call) if call.name() == MASKED => call.args.first(),
         _ => None,
     }
-}
-
-fn one_field(expr: &Expr) -> Option<Expr> {
-    let Expr::ScalarFunction(call) = expr else { return None };
-    let [fields, key] = &call.args[..] else { return None };
-    let fields = unmasked(fields).filter(|_| call.name() == "get_field")?;
-    let field = ScalarFunction::new_udf(call.func.clone(), vec![fields.clone(), key.clone()]);
-    Some(masked().call(vec![Expr::ScalarFunction(field), key.clone()]))
 }

@@ -4,6 +4,7 @@
 
 mod all_rows;
 mod distinct_subquery;
+mod fields_late;
 mod filter_first;
 mod forget;
 pub(crate) mod messages;
@@ -28,7 +29,7 @@ pub(crate) async fn plan(state: SessionState, mut statement: Statement) -> Resul
 pub(crate) fn add(state: SessionStateBuilder) -> SessionStateBuilder {
     let mut physical = filter_first::rules();
     physical.insert(0, Arc::new(forget::Forget));
-    state
+    fields_late::add(state)
         .with_analyzer_rule(Arc::new(all_rows::AllRows))
         .with_analyzer_rule(Arc::new(unknown_in::UnknownIn))
         .with_optimizer_rule(Arc::new(distinct_subquery::DistinctSubquery))

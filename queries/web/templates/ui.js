@@ -61,18 +61,20 @@
 
   function follow(lines) {
     const [events, status] = [new EventSource(lines.dataset.follow), byId("following")];
-    let counted = Date.now();
+    let isCounted = true;
+    setInterval(() => {
+      if (isCounted || document.querySelector(".chosen:not([hidden])")) return;
+      isCounted = true;
+      load(byId("volume"), byId("volume").dataset.part);
+    }, 3000);
     const show = (html) => {
       lines.insertAdjacentHTML("afterbegin", html);
       while (lines.children.length > MOST_FOLLOWED) lines.lastElementChild.remove();
       status.textContent = lines.children.length ? "Following, newest first" : "Following; no line matches yet";
       highlight();
-      if (Date.now() - counted < 5000 || document.querySelector(".chosen:not([hidden])")) return;
-      counted = Date.now();
-      load(byId("volume"), byId("volume").dataset.part);
     };
     events.addEventListener("first", ({ data }) => (lines.replaceChildren(), show(data)));
-    events.addEventListener("more", ({ data }) => show(data));
+    events.addEventListener("more", ({ data }) => (show(data), (isCounted = false)));
     events.addEventListener("failed", ({ data }) => (events.close(), show(data), (status.textContent = "Stopped")));
     events.addEventListener("error", () => (status.textContent = "logweir does not answer; trying again…"));
     addEventListener("pagehide", () => events.close());

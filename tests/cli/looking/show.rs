@@ -58,6 +58,35 @@ fn a_crash_shows_its_state_and_each_writers_file() {
 }
 
 #[test]
+fn a_finding_that_only_the_state_tells_of_shows_its_subjects_lines_since_it_began() {
+    let scratch = Scratch::new();
+    let pressure = "{type: DiskPressure, status: 'True', lastTransitionTime: '2024-03-04T00:40:00Z'}";
+    let node = |name: &str, conditions: &str| {
+        format!("---\napiVersion: v1\nkind: Node\nmetadata: {{name: {name}}}\nstatus: {{conditions: [{conditions}]}}\n")
+    };
+    scratch.write("nodes.yaml", node("worker-1", "") + &node("worker-2", pressure));
+    let line = |minute| format!("2024-03-04T00:{minute}:00Z worker-2 kubelet[7]: synced at minute {minute}\n");
+    scratch.write("kubelet.log", [10, 39, 41].map(line).concat());
+    let inputs = scratch.path("");
+    let shown = logweir(["show", &inputs, "--finding", "1"]).exits(0).prints("DiskPressure=True").prints("minute 41");
+    assert!(!shown.stdout.contains("minute 39"), "{}", shown.stdout);
+    logweir(["show", &inputs, "--about", "wroker-2"]).exits(2).complains("did you mean Node/worker-2?");
+}
+
+#[test]
+fn an_event_is_one_line_in_a_pipe_too_unless_it_is_asked_for_as_written() {
+    let about = ["show", CRASH, "--about", "deploy/fares"];
+    assert!(!logweir(about).exits(0).prints("Scheduled Pod fares-").stdout.contains("involvedObject"));
+    logweir(about.iter().chain(&["--verbatim"])).exits(0).prints("involvedObject");
+}
+
+#[test]
+fn a_report_takes_a_workload_for_its_pods_and_a_slip_gets_a_hint() {
+    logweir([CRASH, "--pod", "fares"]).exits(0).prints("container-oom-killed").complains("Deployment pricing/fares");
+    logweir(["show", CRASH, "--pod", "fraes"]).exits(0).complains("did you mean fares?");
+}
+
+#[test]
 fn one_problem_can_be_told_by_itself() {
     let both = ["samples/proxy-without-port", "samples/cidr-flood", "--finding"];
     let told = |name| logweir(both.iter().chain(&[name, "--format", "md"])).exits(0).stdout;
@@ -65,13 +94,14 @@ fn one_problem_can_be_told_by_itself() {
     assert!(
         flood.contains("--finding cidr-exhausted`")
             && !flood.contains("proxy-missing-port")
-            && flood.contains(" of 2."),
+            && flood.contains(" of 2"),
         "{flood}"
     );
     assert!(
         proxy.contains("`proxy-missing-port`") && proxy.contains("Followed by") && !proxy.contains("cidr-exhausted"),
         "{proxy}"
     );
+    logweir(both.iter().chain(&["2"])).exits(0).prints("Problem 2 of 2").prints("\n2. ");
     logweir(["samples/healthy", "--finding", "1"]).exits(2).complains("0 problems");
 }
 
@@ -97,7 +127,9 @@ fn around_takes_any_line_of_a_record_the_end_of_a_path_or_a_time() {
     assert_eq!(lines(&[&logs, "--around", "00:00:08", "-C", "2"]), json!([61, 62, 1, 2]));
     logweir(["show", &logs, "--around", "a.log:2"]).exits(2).complains("2 logs are named a.log");
     logweir(["show", &logs, "--around", "y/a.log:21"]).exits(2).complains("ends at line 20");
-    logweir(["show", &logs, "--around", "b.log:2"]).exits(2).complains("no log named b.log");
+    logweir(["show", &logs, "--around", "b.log:2"]).exits(2).complains("no log or pod is named b.log");
+    scratch.write("pods/shop_cart-5dd5756b68-4kq7z_0123456789abcdef0123456789abcdef/app/0.log", numbered(200..205));
+    assert_eq!(lines(&[&logs, "--around", "cart-4kq7z:3", "-C", "1"]), json!([2, 3, 4]));
 }
 
 #[test]

@@ -89,9 +89,14 @@ fn no_view_and_no_query_gives_a_secret_away_or_lets_markup_through() {
         );
         assert!(!page.contains(SECRET) && !page.contains(&SECRET.to_lowercase()), "{path}: {page}");
     }
-    for value in
-        ["fields['password']", "fields", "substr(raw, 78)", "replace(message, ':', ' ')", "unnest(map_values(fields))"]
-    {
+    for value in [
+        "fields['password']",
+        "fields",
+        "substr(raw, 78)",
+        "substr(raw, 78), fields['password']",
+        "replace(message, ':', ' ')",
+        "unnest(map_values(fields))",
+    ] {
         let answer = ui.sql(&format!("SELECT {value} FROM logs WHERE message LIKE '%db.example%'"));
         assert!(
             answer.contains("20 rows") && answer.contains("[redacted]") && !answer.contains(SECRET),

@@ -292,7 +292,7 @@ impl<'r> Case<'r> {
         self.group.signature.is_none_or(|signature| signature.wraps())
     }
 
-    /// How much attention it deserves; docs/findings.md has the table.
+    /// How much attention it deserves; docs/internals/diagnosis.md has the table.
     pub(crate) fn score(&self) -> i32 {
         let is_deadly = self.group.level() == Some(Level::Fatal) || self.crashes().is_some() || self.ends_runs();
         let points = [

@@ -1,4 +1,4 @@
-//! From the rollup and the state to ranked problems, by the rules of docs/findings.md. Nothing here reads a log.
+//! From the rollup and the state to ranked problems, by the rules of docs/internals/diagnosis.md. Nothing here reads a log.
 //!
 //! The state's faults claim the records that restate them. The other records are put in groups (`group`), divided by
 //! object (`split`), judged by their shape in time (`judge`) and against the state (`triage`), and joined where they

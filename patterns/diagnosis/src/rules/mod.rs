@@ -9,7 +9,7 @@ use logweir_patterns::Catalogue;
 
 pub use self::load::RulesError;
 use crate::model::{Mute, Severity};
-use crate::state::FAULT_IDS;
+use crate::state::fault_ids;
 use crate::time::Nanos;
 
 /// The id of the finding that a `[[silence]]` gives.
@@ -95,7 +95,7 @@ impl Rules {
 
     /// A sentence, with file and line, for each id that no finding can have.
     pub fn unknown_ids(&self, catalogue: &Catalogue) -> Vec<String> {
-        let known = || catalogue.iter().map(|it| it.id.as_str()).chain(FAULT_IDS).chain([SILENCE_ID]);
+        let known = || catalogue.iter().map(|it| it.id.as_str()).chain(fault_ids()).chain([SILENCE_ID]);
         let mutes = self.mutes.iter().map(|it| (&it.id, it.line));
         let overrides = self.overrides.iter().map(|it| (&it.id, it.line));
         let ids = mutes.chain(overrides).chain(self.thresholds.iter().map(|it| (&it.id, it.line)));

@@ -4,11 +4,13 @@ use logweir_objects::{Allowance, Detail, Object, ObjectRef, quantity};
 
 use super::fault::folded;
 use super::setup::after;
-use super::{Context, Fault, Impact, kubectl};
+use super::{Context, Fault, Impact, Rule, kubectl};
 use crate::cluster::{has_ended, is_ready};
 use crate::parameters::RECENT;
 
-pub(super) fn faults<'r>(cx: &Context<'_, 'r>, faults: &mut Vec<Fault<'r>>) {
+pub(super) const RULE: Rule = Rule { ids: &["pods-refused", "quota-exhausted", "webhook-call-failed"], faults };
+
+fn faults<'r>(cx: &Context<'_, 'r>, faults: &mut Vec<Fault<'r>>) {
     let failing = ["Deployment", "ReplicaSet", "DeploymentConfig", "ReplicationController"]
         .into_iter()
         .flat_map(|kind| cx.objects(kind));

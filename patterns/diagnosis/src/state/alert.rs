@@ -3,7 +3,7 @@
 use logweir_objects::{Object, ObjectRef};
 
 use super::fault::{folded, with_others};
-use super::{Context, Fault, Impact};
+use super::{Context, Fault, Impact, Rule};
 
 /// These fire on a healthy cluster by design, or until it is set up to taste.
 const ROUTINE: [&str; 5] =
@@ -21,7 +21,9 @@ const NAMING: [(&str, &str); 8] = [
     ("node", "Node"),
 ];
 
-pub(super) fn faults<'r>(cx: &Context<'_, 'r>, faults: &mut Vec<Fault<'r>>) {
+pub(super) const RULE: Rule = Rule { ids: &["alert-firing"], faults };
+
+fn faults<'r>(cx: &Context<'_, 'r>, faults: &mut Vec<Fault<'r>>) {
     let alerts = cx.objects("Alert").iter().filter(|alert| !ROUTINE.contains(&alert.id.name.as_str()));
     let found = alerts.filter_map(|alert| Some((&alert.id.name, firing(cx, alert)?)));
     faults.extend(folded(found).into_iter().map(with_others));

@@ -4,7 +4,7 @@
 use logweir_objects::{Condition, Form, Object, ObjectRef};
 
 use super::fault::{folded, with_others};
-use super::{Context, Fault, Impact, kubectl};
+use super::{Context, Fault, Impact, Rule, kubectl};
 use crate::model::Reason;
 use crate::parameters::{RECENT, SLOW_START, STALE, STARTING, STUCK_DELETION};
 
@@ -57,7 +57,10 @@ const BAD_PHASES: [&str; 8] = [
 /// The reasons with which a condition is false by design.
 const MEANT: [&str; 7] = ["Disabled", "Removed", "Suspended", "Paused", "Unmanaged", "Cancelled", "AsExpected"];
 
-pub(super) fn faults<'r>(cx: &Context<'_, 'r>, faults: &mut Vec<Fault<'r>>) {
+pub(super) const RULE: Rule =
+    Rule { ids: &["aggregated-api-unavailable", "object-failed", "operator-degraded"], faults };
+
+fn faults<'r>(cx: &Context<'_, 'r>, faults: &mut Vec<Fault<'r>>) {
     let has_operators = !cx.objects("ClusterOperator").is_empty();
     let is_looked_at = |object: &&Object| {
         // A ClusterOperator sums up its own settings' conditions, and OLM copies a version into every namespace.

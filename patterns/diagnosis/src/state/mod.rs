@@ -1,4 +1,4 @@
-//! What the state of a cluster shows to be broken. To add a rule, write its file and list it in [`RULES`].
+//! What the state of a cluster shows to be broken. docs/internals/adding-a-rule.md tells how to add a rule.
 //!
 //! A rule looks at the objects, and at the `remarks` that Events and daemons make about them, and gives [`Fault`]s.
 //! A fault claims the records that only restate it, and says what it may follow from.
@@ -37,35 +37,31 @@ use crate::rollup::Sample;
 use crate::scrub::Scrubber;
 use crate::time::{Nanos, Time};
 
-/// Adds its faults to those of the rules before it.
-type Rule = for<'a, 'r> fn(&Context<'a, 'r>, &mut Vec<Fault<'r>>);
+struct Rule {
+    /// The ids that it gives, besides those of signatures.
+    ids: &'static [&'static str],
+    /// Adds its faults to those of the rules before it.
+    faults: for<'a, 'r> fn(&Context<'a, 'r>, &mut Vec<Fault<'r>>),
+}
 
 /// What is wrong with a pod explains its workload and its Service, so pods come first.
-const RULES: [Rule; 10] = [
-    node::faults,
-    pod::faults,
-    storage::faults,
-    admission::faults,
-    workload::faults,
-    service::faults,
-    peer::faults,
-    reference::faults,
-    conditions::faults,
-    alert::faults,
+const RULES: &[Rule] = &[
+    node::RULE,
+    pod::RULE,
+    storage::RULE,
+    admission::RULE,
+    workload::RULE,
+    service::RULE,
+    peer::RULE,
+    reference::RULE,
+    conditions::RULE,
+    alert::RULE,
 ];
 
 /// The ids that the rules give, which a rules file may name.
-#[rustfmt::skip]
-pub(crate) const FAULT_IDS: [&str; 37] = [
-    "address-unknown", "aggregated-api-unavailable", "alert-firing", "claim-unbound", "container-crash-loop",
-    "container-oom-killed", "container-start-failed", "image-pull-backoff", "job-failed", "node-condition",
-    "node-cordoned", "node-not-ready", "node-pressure-eviction", "object-failed", "operator-degraded", "pod-evicted",
-    "pod-failed", "pod-not-scheduled", "pod-on-lost-node", "pod-sandbox-failed", "pod-stuck-creating",
-    "pod-stuck-initializing", "pod-stuck-terminating", "pod-unschedulable", "pods-refused", "probe-failed",
-    "program-listens-on-loopback", "quota-exhausted", "reference-missing", "replicas-short", "rollout-stuck",
-    "scaled-to-zero", "service-no-endpoints", "service-port-unserved", "volume-failed", "volume-mount-failed",
-    "webhook-call-failed",
-];
+pub(crate) fn fault_ids<'a>() -> impl Iterator<Item = &'a str> {
+    RULES.iter().flat_map(|rule| rule.ids).copied()
+}
 
 /// What a rule has to go on.
 pub(crate) struct Context<'a, 'r> {
@@ -86,11 +82,11 @@ pub(crate) fn faults<'r>(
     if !cluster.state.is_empty() {
         let context =
             Context { cluster, logs, catalogue, remarks: Remarks::of(logs.rollup, cluster, catalogue), scrubber };
-        RULES.iter().for_each(|rule| rule(&context, &mut faults));
+        RULES.iter().for_each(|rule| (rule.faults)(&context, &mut faults));
     }
     debug_assert!(
-        faults.iter().all(|it| FAULT_IDS.contains(&it.id) || catalogue.get(it.id).is_some()),
-        "add to FAULT_IDS"
+        faults.iter().all(|it| fault_ids().any(|id| id == it.id) || catalogue.get(it.id).is_some()),
+        "a fault's id is not among the `ids` of its rule"
     );
     faults
 }

@@ -4,11 +4,14 @@ use logweir_objects::{Condition, Object};
 
 use super::fault::{folded, with_others};
 use super::kubectl::{self, word};
-use super::{Context, Fault, Impact};
+use super::{Context, Fault, Impact, Rule};
 use crate::cluster::{is_network, is_ready};
 use crate::parameters::STARTING;
 
-pub(super) fn faults<'r>(cx: &Context<'_, 'r>, faults: &mut Vec<Fault<'r>>) {
+pub(super) const RULE: Rule =
+    Rule { ids: &["node-condition", "node-cordoned", "node-not-ready", "node-pressure-eviction"], faults };
+
+fn faults<'r>(cx: &Context<'_, 'r>, faults: &mut Vec<Fault<'r>>) {
     let mut found = Vec::new();
     // A kubelet that is still starting has other words for a runtime that it has not yet asked.
     let has_lost_runtime =

@@ -2,11 +2,13 @@
 
 use logweir_objects::{Form, Object, Peer};
 
-use super::{Context, Fault, Impact, kubectl};
+use super::{Context, Fault, Impact, Rule, kubectl};
 use crate::cluster::{Callee, has_ended};
 use crate::parameters::GOOD_RUN;
 
-pub(super) fn faults<'r>(cx: &Context<'_, 'r>, faults: &mut Vec<Fault<'r>>) {
+pub(super) const RULE: Rule = Rule { ids: &["address-unknown"], faults };
+
+fn faults<'r>(cx: &Context<'_, 'r>, faults: &mut Vec<Fault<'r>>) {
     for object in cx.objects("Pod").iter().filter(|pod| !has_ended(pod) && pod.deleted.is_none()) {
         let workload = cx.cluster.workload_of(&object.id);
         let mut peers = object.pod().into_iter().flat_map(|pod| &pod.template.containers).flat_map(|it| &it.peers);

@@ -6,11 +6,34 @@ use logweir_objects::{ContainerStatus, Object, ObjectRef, Pod, Run};
 
 use super::fault::{folded, with_others};
 use super::patient::{Patient, Trouble};
-use super::{Context, Fault, Impact, crash, kubectl, probe, revision, schedule, setup};
+use super::{Context, Fault, Impact, Rule, crash, kubectl, probe, revision, schedule, setup};
 use crate::cluster::{has_ended, is_control_plane, is_ready, is_resolver, stem};
 use crate::parameters::{CRASH_GAP, RECENT, SLOW_START, STALE, STARTING, STUCK_DELETION};
 
-pub(super) fn faults<'r>(cx: &Context<'_, 'r>, faults: &mut Vec<Fault<'r>>) {
+pub(super) const RULE: Rule = Rule {
+    ids: &[
+        "container-crash-loop",
+        "container-oom-killed",
+        "container-start-failed",
+        "image-pull-backoff",
+        "pod-evicted",
+        "pod-failed",
+        "pod-not-scheduled",
+        "pod-on-lost-node",
+        "pod-sandbox-failed",
+        "pod-stuck-creating",
+        "pod-stuck-initializing",
+        "pod-stuck-terminating",
+        "pod-unschedulable",
+        "probe-failed",
+        "program-listens-on-loopback",
+        "reference-missing",
+        "volume-mount-failed",
+    ],
+    faults,
+};
+
+fn faults<'r>(cx: &Context<'_, 'r>, faults: &mut Vec<Fault<'r>>) {
     let mut wards: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for object in cx.objects("Pod") {
         let Some((pod, (trouble, status))) = object.pod().and_then(|pod| Some((pod, trouble(cx, object, pod)?))) else {

@@ -3,13 +3,16 @@
 use logweir_objects::{Object, Reference};
 
 use super::fault::{folded, with_others};
-use super::{Context, Fault, Impact, kubectl};
+use super::{Context, Fault, Impact, Rule, kubectl};
 use crate::parameters::STARTING;
 
 const KINDS: [&str; 5] =
     ["Ingress", "Route", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "HorizontalPodAutoscaler"];
 
-pub(super) fn faults<'r>(cx: &Context<'_, 'r>, faults: &mut Vec<Fault<'r>>) {
+pub(super) const RULE: Rule =
+    Rule { ids: &["reference-missing", "service-no-endpoints", "webhook-call-failed"], faults };
+
+fn faults<'r>(cx: &Context<'_, 'r>, faults: &mut Vec<Fault<'r>>) {
     let objects = KINDS.iter().flat_map(|kind| cx.objects(kind)).filter(|it| !cx.is_within(it.created, STARTING));
     let objects = objects.filter(|object| faults.iter().all(|fault| fault.subject != object.id));
     let found = objects.filter_map(|object| object.references.iter().find_map(|it| broken(cx, object, it, faults)));

@@ -2,10 +2,12 @@
 
 use logweir_objects::{ContainerPort, Labels, Object, ObjectRef, Service, ServicePort};
 
-use super::{Context, Fault, Impact, kubectl};
+use super::{Context, Fault, Impact, Rule, kubectl};
 use crate::cluster::{has_ended, is_ready, is_resolver};
 
-pub(super) fn faults<'r>(cx: &Context<'_, 'r>, faults: &mut Vec<Fault<'r>>) {
+pub(super) const RULE: Rule = Rule { ids: &["service-no-endpoints", "service-port-unserved"], faults };
+
+fn faults<'r>(cx: &Context<'_, 'r>, faults: &mut Vec<Fault<'r>>) {
     for (object, service) in cx.objects("Service").iter().filter_map(|it| Some((it, it.service()?))) {
         let (pods, endpoints) = (cx.cluster.selected(object), cx.cluster.endpoints(object));
         let has_labels = cx.cluster.state.beside(&object.id, "Pod").iter().any(|pod| !pod.labels.is_empty());

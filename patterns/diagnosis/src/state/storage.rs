@@ -5,12 +5,14 @@ use std::collections::BTreeSet;
 use logweir_objects::{Object, ObjectRef};
 
 use super::setup::after;
-use super::{Blame, Context, Fault, Impact, kubectl};
+use super::{Blame, Context, Fault, Impact, Rule, kubectl};
 use crate::parameters::STARTING;
 
 const EVENTS: [&str; 3] = ["ProvisioningFailed", "FailedBinding", "ExternalProvisioning"];
 
-pub(super) fn faults<'r>(cx: &Context<'_, 'r>, faults: &mut Vec<Fault<'r>>) {
+pub(super) const RULE: Rule = Rule { ids: &["claim-unbound", "volume-failed"], faults };
+
+fn faults<'r>(cx: &Context<'_, 'r>, faults: &mut Vec<Fault<'r>>) {
     let unbound = |claim: &&Object| matches!(claim.status.phase.as_str(), "Pending" | "Lost");
     let claims = cx.objects("PersistentVolumeClaim").iter().filter(unbound);
     let claims = claims.filter(|claim| !cx.is_within(claim.created, STARTING / 4));

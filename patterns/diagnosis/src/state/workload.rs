@@ -2,11 +2,14 @@
 
 use logweir_objects::{Object, ObjectRef, Workload};
 
-use super::{Context, Fault, Impact, kubectl};
+use super::{Context, Fault, Impact, Rule, kubectl};
 use crate::cluster::{has_ended, is_control_plane, is_ready, is_resolver};
 use crate::parameters::{RECENT, SLOW_START, STALE};
 
-pub(super) fn faults<'r>(cx: &Context<'_, 'r>, faults: &mut Vec<Fault<'r>>) {
+pub(super) const RULE: Rule =
+    Rule { ids: &["job-failed", "replicas-short", "rollout-stuck", "scaled-to-zero"], faults };
+
+fn faults<'r>(cx: &Context<'_, 'r>, faults: &mut Vec<Fault<'r>>) {
     let kinds = ["Deployment", "StatefulSet", "DaemonSet", "DeploymentConfig"];
     for (object, workload) in kinds.iter().flat_map(|kind| cx.objects(kind)).filter_map(|it| Some((it, it.workload()?)))
     {

@@ -1,7 +1,7 @@
 //! Stores each text once. A record's frame is its `raw` with the pieces that other columns hold cut out and marked.
 //!
 //! Nothing here knows a format: a piece is cut only where putting it back gives the same bytes. The marks are bytes
-//! that UTF-8 never uses, so the text between them needs no escaping. docs/record.md specifies them, and stores
+//! that UTF-8 never uses, so the text between them needs no escaping. docs/internals/frames.md specifies them, and stores
 //! depend on their values.
 
 mod clock;

@@ -1,7 +1,7 @@
 //! A Bloom filter of the words of each row group.
 //!
 //! What counts as a word depends only on the word itself, never on its column or its neighbours. So a value that holds
-//! a needle has every word that lies wholly inside the needle. Stores depend on these rules; docs/store.md states them.
+//! a needle has every word that lies wholly inside the needle. Stores depend on these rules; docs/internals/store-format.md states them.
 
 use anyhow::{Context, Result};
 use arrow::array::{Array, AsArray, RecordBatch};

@@ -1,5 +1,7 @@
 //! The chart of a query's rows: lines if they have a time, and else bars.
 
+use std::fmt::Display;
+
 use askama::Template;
 use logweir_queries::investigation::{ColumnKind, Table};
 use logweir_render::html::Axis;
@@ -19,6 +21,11 @@ pub(super) struct Chart {
     /// Each with its name and its points, in percent.
     lines: Vec<(String, Vec<(f64, f64)>)>,
     axis: Option<Axis>,
+}
+
+/// The class of a line in `ui.css`. A level has the colour that it has elsewhere.
+fn colour(name: &str, at: impl Display) -> String {
+    if matches!(name, "info" | "warn" | "error" | "fatal") { name.to_owned() } else { format!("c{at}") }
 }
 
 impl Chart {

@@ -74,8 +74,14 @@ pub(super) fn health(object: &Object<'_>) -> &'static str {
 }
 
 impl Row<'_> {
+    /// What is up may still have a problem.
+    fn health(&self) -> &'static str {
+        let is_troubled = self.object.is_healthy() == Some(true) && self.findings.iter().any(|(it, _)| it.active);
+        if is_troubled { "ready" } else { health(&self.object) }
+    }
+
     fn searched(&self) -> String {
         let it = self.object;
-        format!("{} {} {} {}", it.id(), it.cluster().unwrap_or_default(), it.status(), health(&it)).to_lowercase()
+        format!("{} {} {} {}", it.id(), it.cluster().unwrap_or_default(), it.status(), self.health()).to_lowercase()
     }
 }
