@@ -107,6 +107,12 @@ fn a_filter_on_text_keeps_the_rows_that_a_plain_scan_does() {
         ("message", "{} = 'Served \"/cart\"'".into(), 3300),
         ("message", "{} LIKE 'dial tcp 10.0.0._:5432: %'".into(), 300),
         ("message", "{} ~* 'CONNECTION REFUSED'".into(), 300),
+        ("raw", "{} ~ '5b7a-4f63-[a-z]2c8(zebra)?(fish)*'".into(), 1),
+        ("raw", "{} ~* '5B7A-4F63-[A-Z]2C8'".into(), 1),
+        ("raw", "regexp_like({}, '(?i)DIAL TCP .+ (REFUSED)+')".into(), 300),
+        ("raw", "{} ~ 'dial (?i)TCP .+ (zebrafish|refused)'".into(), 300),
+        ("raw", "{} !~ 'zebra.+fish'".into(), 3600),
+        ("raw", "{} ~ 'zebra.+fish|refus.d'".into(), 300),
         ("fields['uid']", uid("{} IN ('a', 'b', 'c', 'd', 'UID')"), 1),
         ("pod", "{} = 'web-2'".into(), 1200),
     ] {
@@ -130,6 +136,7 @@ fn a_search_reads_only_the_files_that_may_match() {
     assert_eq!(days_read("message LIKE '% 10.0.0.1:%'"), [1, 3]);
     assert_eq!(days_read(&format!("raw LIKE '%{RARE_UID}%'")), [2]);
     assert_eq!(days_read("raw LIKE '%e6f3b7d9%'"), [2]);
+    assert_eq!(days_read("regexp_like(raw, '(?i)E6F3B7D9[a-f][0-9]+')"), [2]);
     assert_eq!(days_read("raw LIKE '%efuse%'"), [1, 2, 3]);
     let found =
         |flags: &[&str]| logweir(["show", &store, "--grep"].iter().chain(flags)).exits(0).stdout.lines().count();

@@ -4,6 +4,7 @@ use datafusion::arrow::datatypes::DataType;
 use datafusion::logical_expr::{BinaryExpr, Expr, Like, Operator};
 use logweir_pipeline::RAW_INPUTS;
 use logweir_pipeline::search::{Haystack, Need, Needle};
+use regex_syntax::hir::{Hir, HirKind};
 
 use super::schema;
 use crate::functions::{RAW_NEAR, REBUILD_RAW};
@@ -36,6 +37,9 @@ fn of_filter(filter: &Expr) -> Need {
 pub(super) fn needles(test: &Expr) -> Option<Vec<Needle>> {
     match test {
         Expr::BinaryExpr(BinaryExpr { left, op: Operator::Eq, right }) => equal(left, right),
+        Expr::BinaryExpr(BinaryExpr { left, op: op @ (Operator::RegexMatch | Operator::RegexIMatch), right }) => {
+            of_regex(left, text(right)?, *op == Operator::RegexIMatch)
+        }
         Expr::Like(Like { negated: false, expr, pattern, escape_char: None | Some('\\'), case_insensitive }) => {
             let parts = like_parts(text(pattern)?);
             let needle = |(at, part): (usize, &String)| {
@@ -50,12 +54,34 @@ pub(super) fn needles(test: &Expr) -> Option<Vec<Needle>> {
                 "contains" => (false, false),
                 "starts_with" => (true, false),
                 "ends_with" => (false, true),
+                "regexp_like" => return of_regex(subject, text(sought)?, false),
                 "has_word" | "array_has" => (true, true),
                 _ => return None,
             };
             Some(vec![needle(subject, text(sought)?, ends)?])
         }
         _ => None,
+    }
+}
+
+fn of_regex(subject: &Expr, pattern: &str, ignores_case: bool) -> Option<Vec<Needle>> {
+    // The parser would turn each letter after this flag into a class.
+    let (pattern, ignores_case) = pattern.strip_prefix("(?i)").map_or((pattern, ignores_case), |rest| (rest, true));
+    let needle = |text: &str| {
+        let needle = needle(subject, text, (false, false))?;
+        Some(Needle { ignores_case: needle.ignores_case || ignores_case, ..needle })
+    };
+    literals(&regex_syntax::parse(pattern).ok()?).into_iter().map(needle).collect()
+}
+
+/// Texts that every match has.
+fn literals(regex: &Hir) -> Vec<&str> {
+    match regex.kind() {
+        HirKind::Literal(literal) => str::from_utf8(&literal.0).into_iter().collect(),
+        HirKind::Concat(parts) => parts.iter().flat_map(literals).collect(),
+        HirKind::Capture(group) => literals(&group.sub),
+        HirKind::Repetition(repeated) if repeated.min > 0 => literals(&repeated.sub),
+        _ => Vec::new(),
     }
 }
 

@@ -92,9 +92,7 @@ fn one_problem_can_be_told_by_itself() {
     let told = |name| logweir(both.iter().chain(&[name, "--format", "md"])).exits(0).stdout;
     let (flood, proxy) = (told("cidr-exhausted"), told("proxy-dial-failed"));
     assert!(
-        flood.contains("--finding cidr-exhausted`")
-            && !flood.contains("proxy-missing-port")
-            && flood.contains(" of 2"),
+        flood.contains("--finding cidr-exhausted`") && !flood.contains("proxy-missing-port") && flood.contains(" of 2"),
         "{flood}"
     );
     assert!(
