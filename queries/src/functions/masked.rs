@@ -1,12 +1,11 @@
-//! `masked(value)`: a text or all fields, with secrets masked and in the same type.
+//! `masked(value)` and `masked(value, key)`: a text, a field or all fields, with secrets masked and in the same type.
 
 use std::sync::Arc;
 
 use datafusion::arrow::array::{Array, ArrayRef, AsArray, MapArray, StringArray, StructArray};
 use datafusion::arrow::compute::cast;
 use datafusion::arrow::datatypes::{DataType, FieldRef};
-use datafusion::common::exec_datafusion_err;
-use datafusion::common::utils::take_function_args;
+use datafusion::common::{exec_datafusion_err, exec_err};
 use datafusion::error::Result;
 use datafusion::logical_expr::{
     ColumnarValue, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
@@ -17,7 +16,7 @@ use logweir_patterns::{KnownSecrets, redact};
 pub(crate) const MASKED: &str = "masked";
 
 pub(crate) fn masked() -> ScalarUDF {
-    Masked(Signature::any(1, Volatility::Immutable)).into()
+    Masked(Signature::variadic_any(Volatility::Immutable)).into()
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -42,11 +41,14 @@ impl ScalarUDFImpl for Masked {
     }
 
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue> {
-        let [values] = take_function_args(MASKED, call.args)?;
-        let values = values.into_array(call.number_rows)?;
-        Ok(ColumnarValue::Array(match values.as_map_opt() {
-            Some(maps) => Arc::new(fields(maps)?),
-            None => texts(&values, None)?,
+        let columns = call.args.iter().map(|it| it.to_array(call.number_rows)).collect::<Result<Vec<_>>>()?;
+        Ok(ColumnarValue::Array(match &columns[..] {
+            [values] => match values.as_map_opt() {
+                Some(maps) => Arc::new(fields(maps)?),
+                None => texts(values, None)?,
+            },
+            [values, keys] => texts(values, Some(keys))?,
+            _ => return exec_err!("{MASKED} takes a value, and may take its key"),
         }))
     }
 }

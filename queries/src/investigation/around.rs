@@ -85,8 +85,9 @@ impl Investigation {
             })?;
             found = self.last_records(&logs, line).await?;
         }
-        if found.iter().any(|it| it.source == name) {
-            found.retain(|it| it.source == name);
+        let is_exact = |it: &Record| it.source == name || it.pod.is_some() && it.writer() == name;
+        if found.iter().any(is_exact) {
+            found.retain(is_exact);
         }
         if found.len() > 1 {
             let names: Vec<_> = found.iter().take(LOGS_NAMED).map(|it| format!("\n  {}", it.source)).collect();

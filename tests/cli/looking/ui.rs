@@ -103,6 +103,18 @@ fn no_view_and_no_query_gives_a_secret_away_or_lets_markup_through() {
             "{value}: {answer}"
         );
     }
+    for query in [
+        "SELECT fields['password'], count(*) FROM logs GROUP BY 1",
+        "SELECT max(fields['password']) FROM (SELECT * FROM logs WHERE line > 0 ORDER BY ts LIMIT 99) first",
+        "SELECT fields['password'], count(fields['password']) FROM logs GROUP BY 1 ORDER BY 1",
+    ] {
+        let answer = ui.sql(query);
+        assert!(answer.contains("[redacted]") && !answer.contains(SECRET), "{query}: {answer}");
+        let plan = ui.sql(&format!("EXPLAIN FORMAT INDENT {query}"));
+        assert!(plan.contains("masked(get_field(") && !plan.contains("masked(stored.fields)"), "{query}: {plan}");
+    }
+    let totals = ui.sql("SELECT fields['password'], count(*) FROM logs GROUP BY ROLLUP (fields['password'])");
+    assert!(totals.contains("[redacted]") && !totals.contains(SECRET), "{totals}");
     assert!(!ui.sql("SELECT CAST(fields['password'] AS INT) FROM logs").contains(SECRET));
     assert!(Ui::start(&[&log, "--no-redact"]).get("/lines").contains(SECRET));
 }
