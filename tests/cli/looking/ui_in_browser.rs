@@ -103,6 +103,7 @@ fn a_store_is_followed_as_it_grows_and_a_server_that_has_gone_is_noticed() {
     browser.shows("Following");
     ingest(30);
     browser.until(&format!("{ROWS} == 5 && document.querySelector('.line').innerText.includes('n=28')"));
+    browser.shows("5 errors");
     drop(ui);
     browser.shows("logweir does not answer; trying again");
     browser.click(".line > summary");

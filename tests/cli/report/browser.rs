@@ -83,7 +83,7 @@ fn the_page_draws_each_symptom_under_its_cause_and_leads_to_it() {
 #[test]
 #[ignore = "needs chromium"]
 fn the_filter_finds_a_host_in_just_the_findings_that_the_json_gives_it() {
-    let (scratch, hosts) = (Scratch::new(), ["ash", "beech", "cedar", "elm", "fir", "hazel", "larch"]);
+    let (scratch, hosts) = (Scratch::new(), ["ash-10", "ash-1", "cedar", "elm", "fir", "hazel", "larch"]);
     for (at, host) in hosts.iter().enumerate() {
         let line = |second: i64, text: &str| format!("{} {host} agent[1]: {text}\n", super::scene::time(second));
         let troubles = [(at < 6, 10, "cannot reach the tunnel"), (at % 2 == 0, 47, "failed to rotate the ledger")];
